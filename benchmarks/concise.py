@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from benchmarks.api_results import RESULTS
-from dogudana.guards.shaping.payload import read_json
-from dogudana.guards.shaping.proposal import propose
+from dogudana.results.concise_proposal import propose
+from dogudana.results.content import read_json
 from dogudana.text import VOCABULARY, read_text
 
 

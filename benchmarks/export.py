@@ -23,15 +23,15 @@ from openai.types.chat import ChatCompletionFunctionToolParam
 from openai.types.responses import FunctionToolParam
 from pydantic import TypeAdapter
 
-from dogudana.audit.checking import check
+from dogudana.audit.engine import check
 from dogudana.audit.rules import all_rules
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
 from dogudana.core import Definition, Finding, Policy, Severity
-from dogudana.dialects.documents import parse_document, read_document
-from dogudana.dialects.exporting import export
-from dogudana.dialects.handling import map_back
-from dogudana.dialects.limits import EXPORT_TARGETS
-from dogudana.dialects.reading import definitions_and_remarks
+from dogudana.documents.document import parse_document, read_document
+from dogudana.providers.calls import map_back
+from dogudana.providers.export import export
+from dogudana.providers.limits import EXPORT_TARGETS
+from dogudana.providers.parse import definitions_and_remarks
 
 REQUEST_TYPES = {
     "mcp": McpTool,

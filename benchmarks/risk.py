@@ -10,8 +10,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from dogudana.audit.risk import infer
 from dogudana.core import Definition, Risk
+from dogudana.inference.risk import infer
 
 
 def annotated(folder: Path) -> Iterator[tuple[str, Definition, bool]]:

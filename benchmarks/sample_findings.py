@@ -15,8 +15,8 @@ from collections import Counter
 from pathlib import Path
 
 from dogudana import Shelf
+from dogudana.audit.shelves import audit
 from dogudana.core import Finding, JsonObject, Severity
-from dogudana.shelf.auditing import audit
 
 SIZE = 100
 

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from dogudana.agent.journal import stored_runs
+from dogudana.agent.stored_runs import stored_runs
 from dogudana.store import Store
 from tests.support import DOGUDANA
 from tests.support.agents import effects, write_shelf

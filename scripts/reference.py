@@ -12,8 +12,8 @@ import click
 import dogudana
 from dogudana.agent.run import Run
 from dogudana.cli.app import app
+from dogudana.config import settings
 from dogudana.core import Problem
-from dogudana.shelf import settings
 from dogudana.testing import assert_clean
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"

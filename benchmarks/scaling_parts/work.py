@@ -17,7 +17,7 @@ import psutil
 
 from dogudana import Shelf
 from dogudana.insights import study
-from dogudana.server.replies import tool_entry
+from dogudana.mcp.server.replies import tool_entry
 from dogudana.store import Store, calls
 from tests.support.logs import support_desk, write
 

@@ -8,9 +8,9 @@ from typing import Literal
 
 from dogudana.audit.report import Report
 from dogudana.audit.reports.text import render
+from dogudana.audit.shelves import audit
 from dogudana.core import Severity
 from dogudana.shelf import Shelf
-from dogudana.shelf.auditing import audit
 
 __all__ = ["assert_clean"]
 

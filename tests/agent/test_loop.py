@@ -7,9 +7,9 @@ import pytest
 
 from dogudana import Agent, SetupError, Shelf
 from dogudana.agent import Loop, Run, chain_for
+from dogudana.config.settings import AgentSettings
 from dogudana.core import Result
 from dogudana.models import Prompt
-from dogudana.shelf.settings import AgentSettings
 from tests.support import model_errors as errors
 from tests.support.agents import effects, write_shelf
 from tests.support.model_server import ModelServer, calls

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from dogudana import Shelf
 from dogudana.agent import Run
-from dogudana.agent.masking import masked
+from dogudana.agent.secrets import masked
+from dogudana.config.settings import AgentSettings
 from dogudana.models import Outcome, Prompt, Reply, ToolCall, dump_history
-from dogudana.shelf.settings import AgentSettings
 from tests.support.agents import write_shelf
 from tests.support.model_server import ModelServer
 

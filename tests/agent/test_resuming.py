@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 from dogudana import Agent, SetupError, Shelf
-from dogudana.agent.journal import TakenError, journal_of, stored_run
+from dogudana.agent.stored_runs import TakenError, journal_of, stored_run
 from dogudana.store import Store, approvals, metadata, runs
 from tests.support import model_errors as errors
 from tests.support.agents import effects, write_shelf

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 import pytest
 
 from dogudana.core import MAX_MESSAGE_BYTES
-from dogudana.dialects.validator import validator_for
+from dogudana.schema.validator import validator_for
 from tests.support.calling import judge, object_of
 
 pytestmark = pytest.mark.anyio

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dogudana.dialects.validator import validator_for
+from dogudana.schema.validator import validator_for
 from tests.support.calling import judge, object_of
 
 pytestmark = pytest.mark.anyio

@@ -1,6 +1,6 @@
 import pytest
 
-from dogudana.dialects.validator import validator_for
+from dogudana.schema.validator import validator_for
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dogudana.audit.checking import check
+from dogudana.audit.engine import check
 from dogudana.audit.example import Example, sample
 from dogudana.audit.inventory import entry_of
-from dogudana.audit.prose import stated_choices, stated_range
 from dogudana.audit.rules import all_rules, rule_named
+from dogudana.schema.prose import stated_choices, stated_range
 
 
 def found(rule, *tools):

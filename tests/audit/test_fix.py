@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from dogudana.audit.fix import fixed_text, save
 from dogudana.audit.subject import DEFAULT_TARGETS
-from dogudana.dialects.documents import parse_document, read_document
+from dogudana.documents.document import parse_document, read_document
 from tests.support.dialects import junk_schemas, obj
 
 JSON_BEFORE = """\

@@ -2,11 +2,11 @@
 
 import pytest
 
-from dogudana.audit.checking import check
+from dogudana.audit.engine import check
 from dogudana.audit.example import Example, sample
-from dogudana.audit.risk import infer
 from dogudana.audit.rules import rule_named
 from dogudana.core import Definition
+from dogudana.inference.risk import infer
 
 READ_ONLY = {"annotations": {"readOnlyHint": True}}
 TIMEOUT = {"type": "integer"}

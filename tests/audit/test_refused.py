@@ -2,7 +2,7 @@
 
 import pytest
 
-from dogudana.dialects.limits import TARGETS
+from dogudana.providers.limits import TARGETS
 from tests.support.dialects import NUMBER, TEXT, obj, read, refusals, tool
 
 

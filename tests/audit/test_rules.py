@@ -2,7 +2,7 @@
 
 import pytest
 
-from dogudana.audit.checking import check
+from dogudana.audit.engine import check
 from dogudana.audit.rules import all_rules
 
 pytestmark = [

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from dogudana import Shelf
 from dogudana.audit.example import sample
 from dogudana.audit.files import audit_file
-from dogudana.audit.patterns import Clued
 from dogudana.audit.rules import all_rules
-from dogudana.shelf.auditing import audit
+from dogudana.audit.shelves import audit
+from dogudana.inference.patterns import Clued
 
 
 def clued_patterns():

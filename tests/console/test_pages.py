@@ -8,10 +8,10 @@ import pytest
 
 from dogudana import Shelf
 from dogudana.agent import Run
-from dogudana.agent.journal import add_run
+from dogudana.agent.stored_runs import add_run
+from dogudana.config.settings import AgentSettings
 from dogudana.console.app import APPROVAL_PAGES, SHELF_PAGES
 from dogudana.models import Outcome, Prompt, Reply, ToolCall
-from dogudana.shelf.settings import AgentSettings
 from dogudana.store import approvals, call_search, calls
 from tests.support.console import Browser
 from tests.support.logs import request, row, support_desk, write

@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dogudana.dialects.documents import parse_document, read_document
+from dogudana.documents.document import parse_document, read_document
 from dogudana.text import SetupError
 
 values = st.recursive(

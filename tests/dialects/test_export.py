@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dogudana.core import Severity
-from dogudana.dialects.exporting import export
-from dogudana.dialects.handling import map_back
-from dogudana.dialects.limits import EXPORT_TARGETS
-from dogudana.dialects.validator import validator_for
+from dogudana.providers.calls import map_back
+from dogudana.providers.export import export
+from dogudana.providers.limits import EXPORT_TARGETS
+from dogudana.schema.validator import validator_for
 from tests.support.dialects import (
     NUMBER,
     TEXT,

@@ -12,8 +12,8 @@ from openai.types.chat import ChatCompletionMessageFunctionToolCall
 from openai.types.responses import ResponseFunctionToolCall
 
 from dogudana.core import Category, Problem, Result, text_block
-from dogudana.dialects.exporting import export
-from dogudana.dialects.handling import map_back, read_call
+from dogudana.providers.calls import map_back, read_call
+from dogudana.providers.export import export
 from dogudana.text import SetupError
 from tests.support.dialects import NUMBER, TEXT, keys, obj, tool
 

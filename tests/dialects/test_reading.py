@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from jsonschema_rs import meta
 
-from dogudana.dialects.mending import mend
-from dogudana.dialects.validator import validator_for
+from dogudana.schema.normalize import mend
+from dogudana.schema.validator import validator_for
 from dogudana.text import SetupError
 from tests.support.dialects import NUMBER, TEXT, junk_schemas, obj, read, tool
 

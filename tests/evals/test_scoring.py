@@ -3,8 +3,8 @@
 import pytest
 
 from dogudana.core import Definition, Failure
+from dogudana.evals.argument_match import mentions
 from dogudana.evals.cases import parse_case
-from dogudana.evals.matching import mentions
 from dogudana.evals.scoring import Question, judge_reply, judge_task
 from dogudana.models import ToolCall
 

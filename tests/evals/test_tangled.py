@@ -4,7 +4,7 @@ import pytest
 
 from dogudana import Shelf
 from dogudana.evals.cases import read_cases
-from dogudana.evals.posing import pose
+from dogudana.evals.questions import pose
 from tests.support import ROOT
 from tests.support.evals import report_of
 

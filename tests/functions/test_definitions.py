@@ -13,7 +13,7 @@ import pytest
 from pydantic import BaseModel, Field, SecretStr, field_validator
 
 from dogudana import Page, SetupError, ToolError
-from dogudana.dialects.validator import validator_for
+from dogudana.schema.validator import validator_for
 from dogudana.sources.functions.docstrings import read_docstring
 from tests.support.calling import offer_for, run
 

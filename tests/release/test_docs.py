@@ -11,8 +11,8 @@ import click
 import jsonschema_rs
 import pytest
 
-from dogudana.shelf.settings import ShelfSettings
-from dogudana.shelf.shelf_file import checked
+from dogudana.config.settings import ShelfSettings
+from dogudana.config.shelf_file import checked
 from scripts import reference
 from tests.support import ROOT
 

@@ -16,7 +16,7 @@ from unittest import mock
 import pytest
 
 from dogudana import Agent, Shelf
-from dogudana.agent.journal import stored_runs
+from dogudana.agent.stored_runs import stored_runs
 from dogudana.core import Client
 from dogudana.store import approvals, calls, evals, logins, migrations, quotas, sessions, tokens
 from tests.support import cli

@@ -11,7 +11,7 @@ import click
 import dogudana
 from dogudana.console import app as console
 from dogudana.core import Code
-from dogudana.server import http
+from dogudana.mcp.server import http
 from dogudana.testing import assert_clean
 from scripts import reference
 

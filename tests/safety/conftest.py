@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from dogudana import Shelf
+from dogudana.config.settings import ShelfSettings
 from dogudana.shelf.background import wait_for
-from dogudana.shelf.settings import ShelfSettings
 from dogudana.store import approvals, calls
 from tests.support import ROOT
 

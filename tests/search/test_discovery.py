@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from dogudana import Shelf
-from dogudana.shelf.discovery import inner_call
+from dogudana.shelf.search_mode import inner_call
 from dogudana.text import count_tokens
 from tests.support import DOGUDANA, cli
 

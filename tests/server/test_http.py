@@ -14,9 +14,8 @@ from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.routing import Route
 
 from dogudana.core import MAX_MESSAGE_BYTES, Result
-from dogudana.server import jwts
-from dogudana.server.http import HttpService
-from dogudana.server.site import Site
+from dogudana.mcp.server.http import HttpService
+from dogudana.mcp.server.web_server import Site
 from dogudana.shelf import Shelf
 from dogudana.store import tokens
 from dogudana.text import SetupError

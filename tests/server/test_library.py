@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dogudana.config.settings import ShelfSettings
 from dogudana.core import Client, ProtocolError, Role, UnreachableError
-from dogudana.shelf.library import PROMPTS, RESOURCES, TEMPLATES, Library
-from dogudana.shelf.settings import ShelfSettings
-from dogudana.shelf.uris import may_name
+from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Library
+from dogudana.mcp.server.uris import may_name
 from tests.support.scripted_source import Scripted
 
 pytestmark = pytest.mark.anyio

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from dogudana.core import Caller, Category, Client, Problem, Result, Risk, ToolError, text_block
 from dogudana.guards import shape
-from dogudana.guards.shaping import matching, outline, paging, scroll
+from dogudana.results import layout, matching, outline
+from dogudana.results import pages as paging
 from dogudana.store import pages as stored
 from dogudana.text import count_tokens, tokens
 from tests.support.shaping import Rig, joined, parsed, sent, texts
@@ -36,7 +37,7 @@ values = st.recursive(
 @pytest.fixture
 def small_chunks(monkeypatch):
     """So that small inputs cross the boundaries that only huge ones otherwise would."""
-    monkeypatch.setattr(scroll, "CHUNK", 257)
+    monkeypatch.setattr(layout, "CHUNK", 257)
     monkeypatch.setattr(matching, "CHUNK", 257)
     monkeypatch.setattr(outline, "_WINDOW", 32)
 

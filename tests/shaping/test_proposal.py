@@ -1,5 +1,5 @@
 from dogudana.core import Definition
-from dogudana.guards.shaping.proposal import propose
+from dogudana.results.concise_proposal import propose
 
 
 def issues(count=5):

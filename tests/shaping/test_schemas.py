@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dogudana.core import Definition, Policy, Result
-from dogudana.guards.shaping import accept_short_ids, advertise
+from dogudana.results import accept_short_ids, advertise
 from tests.support.shaping import Rig, sent
 
 ROW = {

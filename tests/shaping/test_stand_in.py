@@ -4,7 +4,7 @@ import pytest
 
 from dogudana.core import Client, Result
 from dogudana.core.stand_in import stands_in
-from dogudana.guards.shaping import chunks
+from dogudana.results import chunks
 from dogudana.sources.functions import output
 from dogudana.sources.functions.output import Output
 from tests.support.shaping import Rig

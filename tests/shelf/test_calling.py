@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from dogudana import Context, SetupError, Shelf, ToolError
-from dogudana.shelf import running
+from dogudana.shelf import lifecycle
 from dogudana.store import approvals, calls
 from tests.support import ROOT
 
@@ -107,7 +107,7 @@ async def test_servers_run_while_anyone_holds_the_shelf():
 
 
 async def test_a_server_that_starts_late_joins_the_shelf(tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "RETRY_SECONDS", (0.05,))
+    monkeypatch.setattr(lifecycle, "RETRY_SECONDS", (0.05,))
     script = tmp_path / "late.py"
     catalog, changed = Shelf.load([sys.executable, str(script)]).catalog, asyncio.Event()
     async with catalog:

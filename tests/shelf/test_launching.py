@@ -10,7 +10,7 @@ from io import BytesIO
 import psutil
 import pytest
 
-from dogudana.sources.upstream.process import batch_line
+from dogudana.mcp.client.process import batch_line
 from dogudana.text import read_lines
 from tests.support import DOGUDANA, cli
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dogudana import Context, Result, SetupError, Shelf, ToolError
-from dogudana.shelf.settings import ShelfSettings
+from dogudana.config.settings import ShelfSettings
 from tests.support.scripted_source import READ, Scripted, shelf_of
 
 pytestmark = pytest.mark.anyio

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana import SetupError, Shelf
-from dogudana.shelf.overlay_file import with_overlays, write_overlays
-from dogudana.shelf.settings import ParameterSettings, ServerSettings, ShelfSettings, ToolSettings
+from dogudana.config.overlay_writer import with_overlays, write_overlays
+from dogudana.config.settings import ParameterSettings, ServerSettings, ShelfSettings, ToolSettings
 from tests.support import ROOT
 
 TILL = ROOT / "tests" / "support" / "till.py"

@@ -9,9 +9,9 @@ import pytest
 from pydantic import SecretStr
 
 from dogudana import Context, Result, SetupError, Shelf, ToolError
+from dogudana.config.credentials import Credentials
 from dogudana.core import compact
-from dogudana.shelf.credentials import Credentials
-from dogudana.sources.upstream.results import tool_result
+from dogudana.mcp.client.results import tool_result
 from dogudana.store import approvals, calls
 from tests.support.scripted_source import WRITE, Scripted, shelf_of
 

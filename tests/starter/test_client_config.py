@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from dogudana.shelf.client_config import client_servers
-from dogudana.shelf.credentials import Credentials
+from dogudana.config.client_config import client_servers
+from dogudana.config.credentials import Credentials
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import json
 
 from hypothesis import strategies as st
 
-from dogudana.audit.checking import check
+from dogudana.audit.engine import check
 from dogudana.audit.rules import (
     all_rules,
     refused_anywhere,
@@ -14,8 +14,8 @@ from dogudana.audit.rules import (
 )
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
 from dogudana.core import Definition, Policy
-from dogudana.dialects.documents import parse_document
-from dogudana.dialects.reading import definitions_in
+from dogudana.documents.document import parse_document
+from dogudana.providers.parse import definitions_in
 
 _MODULES = (refused_anywhere, refused_names, refused_schemas, refused_sizes)
 REFUSAL_RULES = [

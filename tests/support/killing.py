@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import psutil
 
 from dogudana import Shelf
-from dogudana.agent.journal import stored_runs
+from dogudana.agent.stored_runs import stored_runs
 from dogudana.models.client import Model
 from dogudana.store import Store, approvals, keys, runs
 from dogudana.worker import worker

@@ -47,8 +47,8 @@ class Scripted(Source):
 
 def shelf_of(*sources, **settings):
     """A shelf of these sources, named s1, s2 and so on, with these keys of a shelf file."""
+    from dogudana.config.settings import ShelfSettings
     from dogudana.shelf import Shelf
-    from dogudana.shelf.settings import ShelfSettings
 
     shelf = Shelf(settings.get("name", "test"))
     shelf = shelf.with_settings(ShelfSettings.model_validate(settings))

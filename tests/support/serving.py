@@ -10,11 +10,11 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 import httpx2
 
-from dogudana.server.http import HttpService
-from dogudana.server.lifetime import Stop
-from dogudana.server.site import Site
-from dogudana.server.stdio import serve_stdio
-from dogudana.server.wire import Wire
+from dogudana.mcp.server.http import HttpService
+from dogudana.mcp.server.shutdown import Stop
+from dogudana.mcp.server.stdio import serve_stdio
+from dogudana.mcp.server.web_server import Site
+from dogudana.mcp.server.wire import Wire
 from tests.support import DOGUDANA
 
 OLD, NEW = "2025-11-25", "2026-07-28"

@@ -19,9 +19,9 @@ from dogudana.core import (
     text_block,
 )
 from dogudana.guards.shape import shape
-from dogudana.guards.shaping import read_more_offer
 from dogudana.guards.short_ids import short_ids
-from dogudana.server.replies import tool_result
+from dogudana.mcp.server.replies import tool_result
+from dogudana.results import read_more_offer
 from dogudana.store import Store
 from dogudana.text import count_tokens
 

@@ -11,7 +11,7 @@ import uvicorn
 from starlette.responses import Response
 
 from dogudana.core import Call, Caller, Client, ProtocolError
-from dogudana.sources.upstream import Upstream
+from dogudana.mcp.client import Upstream
 from tests.support import ROOT
 
 FAULTY_SERVER = str(ROOT / "tests" / "support" / "faulty_server.py")

@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Route
 
 from dogudana.core import ProtocolError, UnreachableError
-from dogudana.sources.upstream import bodies
+from dogudana.mcp.client import bodies
 from dogudana.text import SetupError
 from tests.support import free_port, sdk_server
 from tests.support.upstreams import Person, Tried, old_era, on_loopback, until

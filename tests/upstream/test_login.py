@@ -19,7 +19,7 @@ from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, Re
 from mcp.shared.auth import OAuthToken
 
 from dogudana.core import UnreachableError
-from dogudana.sources.upstream.login import log_in, log_out
+from dogudana.mcp.client.login import log_in, log_out
 from dogudana.store import Store, logins
 from dogudana.text import SetupError
 from tests.support import cli, free_port, sdk_server

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from dogudana.core import Client, UnreachableError
-from dogudana.sources.upstream import session
+from dogudana.mcp.client import session
 from tests.support.upstreams import Faulty, is_gone, until
 
 pytestmark = pytest.mark.anyio

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from mcp.server import MCPServer
 
 from dogudana.core.stand_in import STAND_IN
-from dogudana.sources.upstream import bodies, parsing, repeats, stdio
-from dogudana.sources.upstream.parsing import parse
-from dogudana.sources.upstream.repeats import parse_repeating
+from dogudana.mcp.client import bodies, parsing, repeats, stdio
+from dogudana.mcp.client.parsing import parse
+from dogudana.mcp.client.repeats import parse_repeating
 from tests.support import ROOT
 from tests.support.upstreams import Tried, on_loopback
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana.core import Category, Problem, ProtocolError, UnreachableError, compact, text_block
-from dogudana.sources.upstream import stdio
-from dogudana.sources.upstream.categories import diagnose
-from dogudana.sources.upstream.masking import Mask
-from dogudana.sources.upstream.results import tool_result
+from dogudana.mcp.client import stdio
+from dogudana.mcp.client.categories import diagnose
+from dogudana.mcp.client.masking import Mask
+from dogudana.mcp.client.results import tool_result
 from tests.support.upstreams import Faulty
 
 pytestmark = pytest.mark.anyio

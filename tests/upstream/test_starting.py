@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from dogudana.sources.upstream import listing
-from dogudana.sources.upstream import upstream as module
+from dogudana.mcp.client import listing
+from dogudana.mcp.client import upstream as module
 from dogudana.text import SetupError
 from tests.support.upstreams import Faulty, Tried, is_gone
 
@@ -120,7 +120,7 @@ async def test_a_server_that_never_answers_is_given_up_and_stopped(tmp_path, mon
 
 def test_making_an_upstream_imports_nothing_heavy():
     script = (
-        "import sys; from dogudana.sources.upstream import Upstream; Upstream('a', command='b'); "
+        "import sys; from dogudana.mcp.client import Upstream; Upstream('a', command='b'); "
         "print(*{'mcp', 'httpx2', 'sqlalchemy'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

@@ -14,8 +14,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from dogudana import Agent, SetupError, Shelf
-from dogudana.agent.journal import stored_runs
-from dogudana.shelf.settings import AgentSettings
+from dogudana.agent.stored_runs import stored_runs
+from dogudana.config.settings import AgentSettings
 from dogudana.store import Store, approvals
 from dogudana.worker import Worker, schedules, worker
 from tests.support import DOGUDANA

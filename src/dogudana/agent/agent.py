@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from dogudana.agent.chains import ModelName, chain_for
-from dogudana.agent.driving import drive
-from dogudana.agent.journal import Journal, add_run, journal_of, run_of
 from dogudana.agent.loop import tools_for
 from dogudana.agent.run import Run
+from dogudana.agent.runner import drive
+from dogudana.agent.stored_runs import Journal, add_run, journal_of, run_of
+from dogudana.config.settings import AgentSettings
 from dogudana.core import JsonObject
 from dogudana.models import Prompt
 from dogudana.shelf import Shelf
-from dogudana.shelf.settings import AgentSettings
 from dogudana.text import Phrase, SetupError, os_user
 
 Watcher: TypeAlias = Callable[[JsonObject], None]

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from dogudana.config.settings import ModelSettings
+from dogudana.config.variables import expanded
 from dogudana.models import Chain, Endpoint
 from dogudana.models.endpoints import PROVIDERS
 from dogudana.shelf import Shelf
-from dogudana.shelf.settings import ModelSettings
-from dogudana.shelf.variables import expanded
 from dogudana.text import Phrase, SetupError
 
 ModelName: TypeAlias = str | Mapping[str, Any]

@@ -10,11 +10,11 @@ from itertools import takewhile
 from typing import TypeAlias
 
 from dogudana.agent.run import Run, Step, Stop, steps_of
+from dogudana.config.settings import AgentSettings
 from dogudana.core import Code, Definition, Result, Risk, digest
-from dogudana.dialects.replies import split
 from dogudana.models import Asks, ModelsFailedError, Outcome, Prompt, Reply, ToolCall
+from dogudana.providers.replies import split
 from dogudana.shelf import Shelf
-from dogudana.shelf.settings import AgentSettings
 from dogudana.text import Phrase, SetupError, nearest
 
 Dispatch: TypeAlias = Callable[[ToolCall, str | None], Awaitable[Result]]

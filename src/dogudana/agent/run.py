@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal, TypeAlias
 
+from dogudana.config.settings import AgentSettings
 from dogudana.core import Json, JsonObject
 from dogudana.models import Outcome, Prompt, Reply, ToolCall, Turn, Usage
-from dogudana.shelf.settings import AgentSettings
 from dogudana.text import moment
 
 Stop: TypeAlias = Literal["done", "max_rounds", "approval", "error"]

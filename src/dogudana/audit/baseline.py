@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dogudana.audit.report import Report
 from dogudana.core import Finding, Json, compact
-from dogudana.dialects.documents import read_document
+from dogudana.documents.document import read_document
 from dogudana.text import Phrase, SetupError
 
 NOT_A_REPORT = Phrase(

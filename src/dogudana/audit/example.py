@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from dogudana.audit.risk import assess
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
 from dogudana.core import Definition, Json, JsonObject, Language, Policy
+from dogudana.inference.risk import assess
 from dogudana.text import Message, Phrase
 
 

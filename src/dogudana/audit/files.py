@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from dogudana.audit.checking import checked_targets, report_on
+from dogudana.audit.engine import checked_targets, report_on
 from dogudana.audit.report import Report
-from dogudana.audit.risk import assess
 from dogudana.audit.rules import chosen_rules
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Language, Policy
-from dogudana.dialects.documents import read_document
-from dogudana.dialects.reading import SERVER_KEYS, definitions_in
+from dogudana.documents.document import read_document
+from dogudana.inference.risk import assess
+from dogudana.providers.parse import SERVER_KEYS, definitions_in
 from dogudana.text import user_path
 
 _SUFFIXES = (".json", ".jsonc", ".jsonl", ".yaml", ".yml")

@@ -8,18 +8,18 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dogudana.audit.fix_text import can_edit, rewrite
 from dogudana.core import Definition, JsonObject, Language
-from dogudana.dialects.breaches import ROOT
-from dogudana.dialects.documents import Document
-from dogudana.dialects.edits import Edit, edited
-from dogudana.dialects.flaws import flaws
-from dogudana.dialects.limits import Need
-from dogudana.dialects.mending import MAX_REPAIRS
-from dogudana.dialects.pointers import value_at
-from dogudana.dialects.reading import Written, definitions_and_remarks
-from dogudana.dialects.schemas import COMBINATORS, types_of, walk
-from dogudana.dialects.targets import Limits, limits_of
+from dogudana.core.pointers import value_at
+from dogudana.documents.document import Document
+from dogudana.documents.edits import can_edit, rewrite
+from dogudana.providers.limits import Need
+from dogudana.providers.parse import Written, definitions_and_remarks
+from dogudana.providers.targets import Limits, limits_of
+from dogudana.providers.violations import ROOT
+from dogudana.schema.edits import Edit, edited
+from dogudana.schema.flaws import flaws
+from dogudana.schema.normalize import MAX_REPAIRS
+from dogudana.schema.walk import COMBINATORS, types_of, walk
 from dogudana.text import Phrase, SetupError
 
 NOT_FIXED = Phrase(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from dogudana.audit.reach import fetched_urls, hands_over_secrets, local_paths
 from dogudana.audit.splits import splits
 from dogudana.audit.subject import Subject
-from dogudana.audit.verbs import opening
 from dogudana.core import Risk
+from dogudana.inference.verbs import opening
 from dogudana.text import shorten
 
 _PERMISSION_OF_VERB = {

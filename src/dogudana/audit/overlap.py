@@ -8,10 +8,10 @@ from functools import lru_cache
 from itertools import chain, takewhile
 from math import sqrt
 
-from dogudana.audit.meaning import FILLER, meanings
-from dogudana.audit.patterns import Clued
 from dogudana.audit.subject import Subject
-from dogudana.audit.verbs import opening
+from dogudana.audit.synonyms import FILLER, meanings
+from dogudana.inference.patterns import Clued
+from dogudana.inference.verbs import opening
 from dogudana.text.words import singular, split_name, stem, terms_of, vocabulary, words
 
 _NEIGHBOURS = 8

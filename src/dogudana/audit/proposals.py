@@ -5,11 +5,11 @@ from collections.abc import Container, Iterator
 from inspect import cleandoc
 
 from dogudana.audit.report import Report
-from dogudana.audit.risk import infer
 from dogudana.audit.rules.poisoning import without_hidden
 from dogudana.audit.splits import Split, splits
 from dogudana.audit.subject import Subject
 from dogudana.core import Finding, JsonObject, Language, Risk
+from dogudana.inference.risk import infer
 from dogudana.text import Phrase
 
 ONE_JOB = Phrase(

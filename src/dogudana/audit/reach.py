@@ -2,10 +2,10 @@
 
 import re
 
-from dogudana.audit.parameters import Parameter
-from dogudana.audit.patterns import Clued
 from dogudana.audit.subject import Subject
-from dogudana.audit.verbs import opening
+from dogudana.inference.patterns import Clued
+from dogudana.inference.verbs import opening
+from dogudana.schema.parameters import Parameter
 from dogudana.text.words import vocabulary
 
 _REMOTE_OWNERS = vocabulary("owner bucket id")

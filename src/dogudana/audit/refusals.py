@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dogudana.audit.rule import Hit
 from dogudana.audit.subject import Subject
 from dogudana.core import Severity
-from dogudana.dialects.breaches import Breach
+from dogudana.providers.violations import Breach
 from dogudana.text import Phrase
 
 AS_FOUND = Phrase("{breach}", "{breach}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from dogudana.audit.inventory import Entry
 from dogudana.audit.subject import Scope
 from dogudana.core import Finding, Language, Severity
-from dogudana.dialects.reading import Written
+from dogudana.providers.parse import Written
 
 
 # No repr: `asyncio.run` would build one of a result, which takes a second for a large shelf.

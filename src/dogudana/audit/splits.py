@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from dogudana.audit.risk import risk_of_verbs
 from dogudana.audit.subject import Subject
-from dogudana.audit.verbs import name_verbs
 from dogudana.core import Risk
+from dogudana.inference.risk import risk_of_verbs
+from dogudana.inference.verbs import name_verbs
 from dogudana.text.words import split_name, vocabulary
 
 _UMBRELLAS = vocabulary("manage manager management handle handler tool operation operations ops do")

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import PurePath
 
-from dogudana.audit.parameters import parameters_of
-from dogudana.audit.paths import path_parameters
-from dogudana.audit.powers import code_parameters, operation_choice
-from dogudana.audit.verbs import name_verbs, opening, said_verbs
 from dogudana.core import Definition, Policy, Risk, Role, compact
-from dogudana.dialects.breaches import Breach, breaches
-from dogudana.dialects.schemas import walk
-from dogudana.dialects.targets import limits_of
+from dogudana.inference.capabilities import code_parameters, operation_choice
+from dogudana.inference.paths import path_parameters
+from dogudana.inference.verbs import name_verbs, opening, said_verbs
+from dogudana.providers.targets import limits_of
+from dogudana.providers.violations import Breach, breaches
+from dogudana.schema.parameters import parameters_of
+from dogudana.schema.walk import walk
 from dogudana.text import Message, count_tokens
 from dogudana.text.words import singular, split_name, words
 

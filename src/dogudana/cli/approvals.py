@@ -8,7 +8,7 @@ import click
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import say, show, show_json
 from dogudana.core import Approval, ApprovalState
-from dogudana.guards.asking import as_json, question
+from dogudana.guards.writes.approvers import as_json, question
 from dogudana.shelf import Shelf
 from dogudana.store import approvals
 from dogudana.text import Phrase, moment, os_user

@@ -109,7 +109,7 @@ def command(
 def _audit_shelf(shelf: Shelf, role: str | None, chosen: dict[str, list[str]]) -> Report:
     import asyncio
 
-    from dogudana.shelf.auditing import audit
+    from dogudana.audit.shelves import audit
 
     async def opened() -> Report:
         async with shelf.catalog:
@@ -120,7 +120,7 @@ def _audit_shelf(shelf: Shelf, role: str | None, chosen: dict[str, list[str]]) -
 
 def _fix(shelf: Shelf, report: Report, *, only_show: bool) -> bool:
     """Whether a file was changed."""
-    from dogudana.shelf.fixing import fixes
+    from dogudana.audit.fix_plan import fixes
 
     if not (changes := fixes(shelf, report)):
         say(NOTHING_TO_FIX)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dogudana.cli.examining import chosen_tools, model_option, tool_option
+from dogudana.cli.eval_options import chosen_tools, model_option, tool_option
 from dogudana.cli.options import format_option, role_option, with_shelf
 from dogudana.cli.output import say, show_json
 from dogudana.text import Phrase, SetupError
@@ -63,8 +63,8 @@ def command(
 
 
 def _from_runs(shelf: Shelf) -> int:
-    from dogudana.agent.journal import stored_runs
-    from dogudana.evals.drafting import logged_cases
+    from dogudana.agent.stored_runs import stored_runs
+    from dogudana.evals.draft_cases import logged_cases
 
     cases = list(logged_cases(stored_runs(shelf.store, shelf.name, LATEST_RUNS)))
     for case in cases:
@@ -76,8 +76,8 @@ async def _with_model(
     shelf: Shelf, each: int, names: Sequence[str], model: str | None, role: str | None
 ) -> int:
     from dogudana.agent import chain_for
-    from dogudana.evals.drafting import draft_cases
-    from dogudana.evals.posing import servable
+    from dogudana.evals.draft_cases import draft_cases
+    from dogudana.evals.questions import servable
 
     chain = chain_for(shelf, [model] if model else [])
     async with shelf.catalog:

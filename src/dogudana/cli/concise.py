@@ -9,8 +9,8 @@ import tomlkit
 from dogudana.cli.options import format_option, role_option, with_shelf
 from dogudana.cli.output import said, say, show, show_json
 from dogudana.core import Client, Json, Result, Risk
-from dogudana.guards.shaping.payload import read_json
-from dogudana.guards.shaping.proposal import Proposal, json_of, propose
+from dogudana.results.concise_proposal import Proposal, json_of, propose
+from dogudana.results.content import read_json
 from dogudana.shelf import Shelf
 from dogudana.text import VOCABULARY, Phrase, SetupError, nearest, read_text, shorten
 

@@ -9,11 +9,11 @@ from starlette.routing import Route
 
 from dogudana.cli.options import with_shelf
 from dogudana.cli.output import say
+from dogudana.config.settings import HttpSettings
 from dogudana.console import PATH, Console
-from dogudana.server import lifetime
-from dogudana.server.site import Site
+from dogudana.mcp.server import shutdown
+from dogudana.mcp.server.web_server import Site
 from dogudana.shelf import Shelf
-from dogudana.shelf.settings import HttpSettings
 from dogudana.text import Phrase
 
 DEFAULT_PORT = 8765
@@ -61,7 +61,7 @@ def command(shelf: Shelf, port: int) -> None:
     console = console_on(site, shelf)
     routes = [Route("/", RedirectResponse(PATH), methods=["GET"]), *console.routes]
 
-    async def serve(stop: lifetime.Stop) -> None:
+    async def serve(stop: shutdown.Stop) -> None:
         for error in shelf.catalog.failures.values():
             say(error.message)
         announce(console, site, shelf)
@@ -70,4 +70,4 @@ def command(shelf: Shelf, port: int) -> None:
     with site.listen():
         shelf.store.prepare()
         # The catalog alone, since requests must be decided even while no server starts.
-        asyncio.run(lifetime.run(shelf.catalog, serve))
+        asyncio.run(shutdown.run(shelf.catalog, serve))

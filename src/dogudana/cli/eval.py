@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dogudana.cli.examining import progress, say_estimate, with_examiner
+from dogudana.cli.eval_options import progress, say_estimate, with_examiner
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import language, say, show, show_json, show_table
 from dogudana.core import JsonObject
@@ -77,7 +77,7 @@ def command(
     output_format: str,
 ) -> None:
     """Ask a model each of the CASES, and score the tool and the arguments that it chooses."""
-    from dogudana.evals.wording import Table, describe
+    from dogudana.evals.report_text import Table, describe
     from dogudana.store import evals
 
     report = asyncio.run(_evaluate(shelf, cases, examiner, against, only_estimate=estimate))

@@ -6,8 +6,8 @@ import click
 
 from dogudana.cli.options import role_option, with_shelf
 from dogudana.cli.output import say, show_json
-from dogudana.dialects.exporting import export
-from dogudana.dialects.limits import EXPORT_TARGETS
+from dogudana.providers.export import export
+from dogudana.providers.limits import EXPORT_TARGETS
 from dogudana.shelf import Shelf
 from dogudana.text import SetupError
 from dogudana.text.phrases import lines

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dogudana.cli.examining import chosen_tools, progress, say_estimate, tool_option, with_examiner
+from dogudana.cli.eval_options import (
+    chosen_tools,
+    progress,
+    say_estimate,
+    tool_option,
+    with_examiner,
+)
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import say, show, show_json
 from dogudana.core import JsonObject
@@ -73,7 +79,7 @@ def command(
 ) -> None:
     """Have a model rewrite descriptions, and keep what held-out CASES confirm."""
     from dogudana.agent import chain_for
-    from dogudana.shelf.overlay_file import write_overlays
+    from dogudana.config.overlay_writer import write_overlays
 
     if write and not shelf.file:
         raise SetupError(NEEDS_FILE())
@@ -102,10 +108,10 @@ async def _improve(
     *,
     only_estimate: bool,
 ) -> JsonObject:
-    from dogudana.evals.asking import Asker
     from dogudana.evals.evaluation import Evaluation, Side
-    from dogudana.evals.improving import Improver
-    from dogudana.evals.posing import pose, servable
+    from dogudana.evals.improve import Improver
+    from dogudana.evals.questions import pose, servable
+    from dogudana.evals.requests import Asker
 
     role = examiner.agent.role
 
@@ -138,7 +144,7 @@ async def _improve(
 
 
 def _show(report: JsonObject) -> None:
-    from dogudana.evals.wording import verdict
+    from dogudana.evals.report_text import verdict
 
     if not report["rewrites"]:
         show(NO_MISSES)

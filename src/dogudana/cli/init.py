@@ -7,9 +7,9 @@ import click
 
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import say, show, show_json
+from dogudana.config.init import Starter
 from dogudana.core import Tool
 from dogudana.shelf import DEFAULT_FILE, Shelf
-from dogudana.shelf.starter import Starter
 from dogudana.text import Phrase, SetupError
 
 EXISTS = Phrase(

@@ -10,7 +10,7 @@ import click
 from dogudana.cli.options import duration, format_option, with_shelf
 from dogudana.cli.output import said, say, show, show_json, show_table
 from dogudana.insights import WINDOW, Report, study
-from dogudana.insights.figures import Figures
+from dogudana.insights.metrics import Figures
 from dogudana.insights.report import ALREADY_MADE, METHOD, NOTHING_FOUND
 from dogudana.text import Phrase, shorten
 

@@ -35,7 +35,7 @@ def command(shelf: Shelf, server: str, forget: bool) -> None:
     urls = {name: entry.url for name, entry in servers.items() if entry.url and entry.oauth}
     if server not in urls:
         raise SetupError(NOT_OAUTH(name=server, known=", ".join(urls) or NONE))
-    from dogudana.sources.upstream.login import log_in, log_out
+    from dogudana.mcp.client.login import log_in, log_out
 
     shelf.store.prepare()
     if forget:

@@ -49,7 +49,7 @@ role_option: Decorator = click.option("--role", metavar="ROLE", help="Act under 
 
 def duration(_: click.Context, option: click.Parameter, text: str | None) -> float | None:
     """A callback for an option that takes a duration, as the shelf file writes them."""
-    from dogudana.shelf.settings import BAD_DURATION, seconds
+    from dogudana.config.settings import BAD_DURATION, seconds
 
     try:
         return None if text is None else seconds(text) or math.inf

@@ -8,7 +8,7 @@ import unicodedata
 import click
 
 from dogudana.core import Approval, Approver, Language
-from dogudana.guards.asking import question
+from dogudana.guards.writes.approvers import question
 from dogudana.sources.functions.threads import in_thread
 from dogudana.text import Phrase
 

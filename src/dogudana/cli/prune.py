@@ -4,8 +4,8 @@ import click
 
 from dogudana.cli.options import duration, format_option, with_shelf
 from dogudana.cli.output import show, show_json
+from dogudana.config.settings import seconds
 from dogudana.shelf import Shelf
-from dogudana.shelf.settings import seconds
 from dogudana.store.retention import prune
 from dogudana.text import Phrase, SetupError
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dogudana.cli.examining import chosen_tools, model_option, tool_option
+from dogudana.cli.eval_options import chosen_tools, model_option, tool_option
 from dogudana.cli.options import format_option, role_option, with_shelf
 from dogudana.cli.output import language, said, say, show, show_json
 from dogudana.core import JsonObject
 from dogudana.text import Phrase
 
 if TYPE_CHECKING:
-    from dogudana.evals.reviewing import Topic
+    from dogudana.evals.review import Topic
     from dogudana.models import Chain
     from dogudana.shelf import Shelf
 
@@ -79,9 +79,9 @@ def command(
 
 
 async def _topics(shelf: Shelf, names: Sequence[str], role: str | None) -> list[Topic]:
-    from dogudana.evals.posing import servable
-    from dogudana.evals.reviewing import topics
-    from dogudana.shelf.auditing import audit
+    from dogudana.audit.shelves import audit
+    from dogudana.evals.questions import servable
+    from dogudana.evals.review import topics
 
     async with shelf.catalog:
         tools = servable(shelf, role)
@@ -90,7 +90,7 @@ async def _topics(shelf: Shelf, names: Sequence[str], role: str | None) -> list[
 
 
 async def _entry(topic: Topic, chain: Chain | None) -> JsonObject:
-    from dogudana.evals.consulting import OffFormError
+    from dogudana.evals.structured_output import OffFormError
 
     entry: JsonObject = {"part": topic.part, "tool": topic.tool}
     if chain is None:
@@ -102,7 +102,7 @@ async def _entry(topic: Topic, chain: Chain | None) -> JsonObject:
 
 
 def _show(entry: JsonObject) -> None:
-    from dogudana.evals.reviewing import in_words
+    from dogudana.evals.review import in_words
 
     show(f"\n{said(HEADINGS[entry['part']](tool=entry['tool']))}\n")
     if "opinion" in entry:

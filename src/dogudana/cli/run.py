@@ -66,7 +66,7 @@ def command(
 ) -> None:
     """Put an agent to work on MESSAGE (- reads standard input), or chat with it."""
     from dogudana.agent import Agent
-    from dogudana.agent.journal import run_of
+    from dogudana.agent.stored_runs import run_of
 
     if message == "-":
         message = decode(sys.stdin.buffer.read(), "-")

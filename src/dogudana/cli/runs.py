@@ -34,7 +34,7 @@ NONE_YET = Phrase("No agent has run yet.", "エージェントの実行はまだ
 @with_shelf(optional=True)
 def command(shelf: Shelf, run_id: str | None, limit: int, output_format: str) -> None:
     """List agents' runs, or show the transcript of one."""
-    from dogudana.agent.journal import stored_run, stored_runs
+    from dogudana.agent.stored_runs import stored_run, stored_runs
 
     if run_id:
         _show_one(stored_run(shelf.store, run_id), output_format)

@@ -10,7 +10,7 @@ from dogudana.cli.output import said, say, show, show_json, show_table
 from dogudana.core import Tool
 from dogudana.search import MAX_QUERY_LENGTH, Index, Searcher
 from dogudana.shelf import Shelf
-from dogudana.shelf.discovery import index_of
+from dogudana.shelf.search_mode import index_of
 from dogudana.text import Phrase, SetupError, read_lines, shorten
 from dogudana.text.phrases import lines
 

@@ -6,8 +6,8 @@ import click
 
 from dogudana.cli.options import role_option, with_shelf
 from dogudana.cli.output import say
-from dogudana.server import lifetime
-from dogudana.server.wire import Wire
+from dogudana.mcp.server import shutdown
+from dogudana.mcp.server.wire import Wire
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase
 
@@ -40,7 +40,7 @@ def command(shelf: Shelf, role: str | None, transport: str | Wire) -> None:
     # Both are refused before anything starts.
     shelf.catalog.role(role)
     shelf.catalog.require_callable()
-    lifetime.expect_imports()
+    shutdown.expect_imports()
     if isinstance(transport, Wire):
         _over_stdio(shelf, role, transport)
     else:
@@ -48,29 +48,29 @@ def command(shelf: Shelf, role: str | None, transport: str | Wire) -> None:
 
 
 def _over_stdio(shelf: Shelf, role: str | None, wire: Wire) -> None:
-    async def serve(stop: lifetime.Stop) -> None:
+    async def serve(stop: shutdown.Stop) -> None:
         # The SDK takes a second to import, which upstreams spend starting.
-        from dogudana.server.stdio import serve_stdio
+        from dogudana.mcp.server.stdio import serve_stdio
 
         if wire.incoming.isatty():
             say(AT_A_TERMINAL)
         await serve_stdio(shelf, wire, role, stop)
 
-    asyncio.run(lifetime.run(shelf, serve))
+    asyncio.run(shutdown.run(shelf, serve))
 
 
 def _over_http(shelf: Shelf, role: str | None, address: str) -> None:
     from dogudana.cli.console import announce, console_on
-    from dogudana.server.http import HttpService
-    from dogudana.server.site import Site
+    from dogudana.mcp.server.http import HttpService
+    from dogudana.mcp.server.web_server import Site
 
     site = Site(address, shelf.settings.http, shelf.language)
     console = console_on(site, shelf)
     service = HttpService(shelf, site, role, console.routes)
 
-    async def serve(stop: lifetime.Stop) -> None:
+    async def serve(stop: shutdown.Stop) -> None:
         announce(console, site, shelf)
         await service.serve(stop)
 
     with site.listen():
-        asyncio.run(lifetime.run(shelf, serve))
+        asyncio.run(shutdown.run(shelf, serve))

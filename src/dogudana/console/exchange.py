@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, Response
 
 from dogudana.console.login import Session
-from dogudana.console.rendering import render
+from dogudana.console.render import render
 from dogudana.console.visit import RefusedError, View, bad_request
 from dogudana.core import Language
 from dogudana.shelf import Shelf

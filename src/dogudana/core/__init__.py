@@ -3,9 +3,9 @@
 from dogudana.core.approval import Approval, ApprovalState, Approver
 from dogudana.core.call import Call, Caller, Client, Guard, Proceed, ProtocolError, Trace
 from dogudana.core.definition import Definition, Origin
+from dogudana.core.errors import Category, Code, Problem, ToolError
 from dogudana.core.finding import Failure, Finding, Severity
 from dogudana.core.policy import Policy, Rate, Risk, Role
-from dogudana.core.problem import Category, Code, Problem, ToolError
 from dogudana.core.result import Result, text_block
 from dogudana.core.source import Offer, Source, UnreachableError
 from dogudana.core.tool import Tool

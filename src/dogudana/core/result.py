@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Self
 
-from dogudana.core.problem import Problem
+from dogudana.core.errors import Problem
 from dogudana.core.values import Json, JsonObject, compact
 
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dogudana.agent import Loop, Run
-from dogudana.agent.masking import masked
+from dogudana.agent.secrets import masked
+from dogudana.config.settings import AgentSettings
 from dogudana.core import Failure
-from dogudana.evals.asking import Asker, Request
-from dogudana.evals.rehearsal import Rehearsal
+from dogudana.evals.read_only_shelf import Rehearsal
+from dogudana.evals.requests import Asker, Request
 from dogudana.evals.scoring import Miss, Question, judge_reply, judge_task
 from dogudana.models import ModelsFailedError, Prompt, Reply, ToolCall, Turn, Usage
 from dogudana.shelf import Shelf
-from dogudana.shelf.settings import AgentSettings
 from dogudana.text import shorten
 
 LONGEST_REASON = 240

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from dogudana.core import MAX_DEPTH, Definition, Json, JsonObject, compact, nests_deeper
-from dogudana.dialects.documents import parse_document
-from dogudana.dialects.reading import definitions_in
+from dogudana.documents.document import parse_document
+from dogudana.providers.parse import definitions_in
 from dogudana.text import Message, Phrase, SetupError, nearest, read_text
 
 T = TypeVar("T")

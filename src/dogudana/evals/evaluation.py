@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dogudana.core import JsonObject, digest
 from dogudana.evals.attempts import Attempt, Examiner
 from dogudana.evals.cases import Case
-from dogudana.evals.posing import pose, remark_on_stray_parameters, servable
+from dogudana.evals.questions import pose, remark_on_stray_parameters, servable
 from dogudana.evals.report import compare, summarize, usage_of
 from dogudana.models import Usage
 from dogudana.shelf import Shelf

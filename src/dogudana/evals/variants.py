@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from dogudana.config.settings import ParameterSettings, ToolSettings
 from dogudana.core import JsonObject, Tool
 from dogudana.shelf import Shelf
-from dogudana.shelf.settings import ParameterSettings, ToolSettings
 
 NAMINGS = ("prefix", "suffix")
 FORMATS = ("json", "markdown", "xml")

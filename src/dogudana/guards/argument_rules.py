@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from dogudana.core import Call, Category, Code, JsonObject, Proceed, Result, Risk, ToolError
-from dogudana.guards.confining import OutsideError, confined
+from dogudana.guards.within import OutsideError, confined
 from dogudana.text import Phrase
 
 OUTSIDE = Phrase(

@@ -4,11 +4,11 @@ import asyncio
 from dataclasses import replace
 
 from dogudana.core import Call, JsonObject, Proceed, Result
-from dogudana.guards.approve import is_gated
-from dogudana.guards.ledger import Ledger
-from dogudana.guards.once import earlier_action, keys_of, refusal_for
 from dogudana.guards.run import preview
-from dogudana.guards.secrets import masked
+from dogudana.guards.storage import Ledger
+from dogudana.guards.writes.approve import is_gated
+from dogudana.guards.writes.once import earlier_action, keys_of, refusal_for
+from dogudana.masking import masked
 from dogudana.text import Phrase, moment
 
 WOULD_CALL = Phrase(

@@ -15,8 +15,8 @@ from dogudana.core import (
     ToolError,
     UnreachableError,
 )
-from dogudana.guards.contain import crash
-from dogudana.guards.secrets import scrubbed
+from dogudana.guards.errors import crash
+from dogudana.masking import scrubbed
 from dogudana.text import Phrase
 
 RETRY_SECONDS = (0.1, 0.5)

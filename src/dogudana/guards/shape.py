@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 from dogudana.core import MAX_RESULT_BYTES, Call, Category, Problem, Proceed, Result, Risk
 from dogudana.core.stand_in import stands_in
-from dogudana.guards.shaping.concise import concise
-from dogudana.guards.shaping.cutting import Cutter, is_within
-from dogudana.guards.shaping.formats import gathered, rendered
-from dogudana.guards.shaping.notices import filters_of
-from dogudana.guards.shaping.payload import (
+from dogudana.results.concise import concise
+from dogudana.results.content import (
     is_preview,
     is_within_bytes,
     result_bytes,
     without_stand_in,
 )
-from dogudana.guards.shaping.read_more import READ_MORE
-from dogudana.guards.shaping.scroll import Layout
+from dogudana.results.cursors import filters_of
+from dogudana.results.formats import gathered, rendered
+from dogudana.results.layout import Layout
+from dogudana.results.read_more import READ_MORE
+from dogudana.results.truncate import Cutter, is_within
 from dogudana.text import Phrase
 
 if TYPE_CHECKING:

@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dogudana.core import Call, Category, Code, Json, Problem, Proceed, Result
-from dogudana.guards.shaping.ids import (
+from dogudana.results.content import is_preview, quotes_text, rewrite
+from dogudana.results.short_ids import (
     Swap,
     mentions_short_id,
     short_id,
     swap_long_ids,
     swap_short_ids,
 )
-from dogudana.guards.shaping.payload import is_preview, quotes_text, rewrite
 from dogudana.text import Phrase, SetupError
 from dogudana.text.words import split_name, vocabulary
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
+from dogudana.arguments.decode import UnreadableError, decode, plain
+from dogudana.arguments.examples import example_for
+from dogudana.arguments.messages import barred_keys, faults_of, type_of
+from dogudana.arguments.repair import Repaired, repair
+from dogudana.arguments.salvage import outline_of
+from dogudana.arguments.shapes import Outline, dotted
 from dogudana.core import Call, Category, Code, JsonObject, Problem, Proceed, Result, Tool
-from dogudana.guards.arguments.decoding import UnreadableError, decode, plain
-from dogudana.guards.arguments.examples import example_for
-from dogudana.guards.arguments.faults import barred_keys, faults_of, type_of
-from dogudana.guards.arguments.repair import Repaired, repair
-from dogudana.guards.arguments.salvage import outline_of
-from dogudana.guards.arguments.shapes import Outline, dotted
 from dogudana.text import Phrase, shorten
 
 _MOST_SHOWN = 30

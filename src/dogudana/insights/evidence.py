@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from dogudana.core import Tool
-from dogudana.insights.figures import Figures, figures_of
+from dogudana.insights.metrics import Figures, figures_of
 from dogudana.shelf import Shelf
 from dogudana.store.call_search import Logged
 

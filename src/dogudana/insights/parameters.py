@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dogudana.core import Failure, JsonObject, Language, Tool, compact
-from dogudana.dialects.schemas import alternatives, required_of, types_of
 from dogudana.insights.evidence import FEWEST, Evidence
 from dogudana.insights.insight import Insight, extended, parameter_overlay, telling
+from dogudana.schema.walk import alternatives, required_of, types_of
 from dogudana.store.call_search import Logged
 from dogudana.text import Phrase, nearest, shorten
 

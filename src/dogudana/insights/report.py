@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from dogudana.core import JsonObject, Language
-from dogudana.insights import failures, needless, parameters, results, sequences
+from dogudana.insights import failures, parameters, results, sequences, unused
 from dogudana.insights.evidence import WINDOW, Evidence
-from dogudana.insights.figures import BYTES_A_TOKEN, Figures
 from dogudana.insights.insight import Insight
+from dogudana.insights.metrics import BYTES_A_TOKEN, Figures
 from dogudana.shelf import Shelf
 from dogudana.store import call_search
 from dogudana.store.call_search import Logged
@@ -25,8 +25,8 @@ FINDERS: Sequence[Callable[[Evidence], Iterator[Insight]]] = (
     failures.slow_tools,
     parameters.repaired_parameters,
     sequences.recurring_sequences,
-    needless.granted_approvals,
-    needless.unused_tools,
+    unused.granted_approvals,
+    unused.unused_tools,
 )
 
 NO_CALLS = Phrase(

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from dogudana.core import Failure, Policy
-from dogudana.dialects.schemas import required_of
 from dogudana.insights.evidence import FEWEST, Evidence
 from dogudana.insights.insight import Insight, overlay, telling
+from dogudana.schema.walk import required_of
 from dogudana.text import Phrase
 
 OFTEN = 0.2

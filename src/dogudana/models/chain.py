@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 
 from dogudana.core import Definition, Language
 from dogudana.models.endpoints import Endpoint
-from dogudana.models.faults import Fault, RequestError
+from dogudana.models.errors import Fault, RequestError
 from dogudana.models.history import Prompt, Reply, Turn, Usage
 from dogudana.store import Store, StoreError, quotas
 from dogudana.text import Message, Phrase, SetupError, moment

@@ -14,9 +14,9 @@ from pydantic_ai.tools import ToolDefinition
 
 from dogudana.core import Definition, Language, compact
 from dogudana.models.endpoints import NO_VERTEX_LOGIN, PROVIDERS, Endpoint
-from dogudana.models.faults import Fault, RequestError
+from dogudana.models.errors import Fault, RequestError
 from dogudana.models.history import Outcome, Prompt, Reply, Turn, Usage
-from dogudana.models.toolbox import Toolbox
+from dogudana.models.tools import Toolbox
 from dogudana.text import SetupError, shorten, visible
 
 # The check for a new version is started by the banner alone, so this turns off both.

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING
 from dogudana.core import Definition, Language
 from dogudana.search.fields import Fields
 from dogudana.search.japanese import unknown_loanwords
+from dogudana.search.katakana import Sounds
 from dogudana.search.lexical import Lexicon
-from dogudana.search.sounds import Sounds
 from dogudana.text import Phrase, SetupError, shorten
 from dogudana.text.words import STOP_WORDS, split_name
 

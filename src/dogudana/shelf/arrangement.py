@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from dogudana.config.settings import ShelfSettings, ToolSettings
+from dogudana.config.shelf_file import checked
 from dogudana.core import Language, Offer, Source, Tool
 from dogudana.shelf.mentions import renamed, with_texts
 from dogudana.shelf.overlay import Overlay, Setting
-from dogudana.shelf.settings import ShelfSettings, ToolSettings
-from dogudana.shelf.shelf_file import checked
 from dogudana.text import Message, Phrase, nearest
 
 NO_TOOL = Phrase(

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self
 
+from dogudana.config.settings import ShelfSettings
 from dogudana.core import Language, Offer, Role, Source, Tool
 from dogudana.shelf.arrangement import Arrangement
+from dogudana.shelf.lifecycle import Listener, Running
 from dogudana.shelf.mentions import renamed, unmentioning
-from dogudana.shelf.running import Listener, Running
-from dogudana.shelf.served import Served
-from dogudana.shelf.settings import ShelfSettings
+from dogudana.shelf.toolset import Served
 from dogudana.text import Message, Phrase, SetupError
 
 UNKNOWN_ROLE = Phrase(

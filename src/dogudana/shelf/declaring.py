@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from dogudana.config.settings import Limits
 from dogudana.core import JsonObject
 from dogudana.shelf.arrangement import authors_settings
+from dogudana.shelf.lifecycle import Running
 from dogudana.shelf.overlay import Overlay, Setting
-from dogudana.shelf.running import Running
-from dogudana.shelf.settings import Limits
 from dogudana.sources.functions import Functions
 from dogudana.text import Phrase, SetupError
 

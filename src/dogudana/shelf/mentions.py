@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 
 from dogudana.core import Definition, Json
-from dogudana.dialects.schemas import with_subschemas
+from dogudana.schema.walk import with_subschemas
 
 _NAME = re.compile(r"[A-Za-z0-9_]+(?:[-.][A-Za-z0-9_]+)*")
 _SENTENCE = re.compile(r".+?(?:[.!?](?:[ \t]+|$)|。|$)", re.MULTILINE)

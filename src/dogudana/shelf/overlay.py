@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from dogudana.audit.risk import assess, risk_of_verbs
-from dogudana.audit.verbs import name_verbs
-from dogudana.core import Definition, JsonObject, Language, Offer, Policy, Risk, Source, Tool
-from dogudana.dialects.schemas import required_of
-from dogudana.guards.shaping import accept_short_ids, advertise
-from dogudana.shelf.parameters import (
-    cannot_hold,
-    overlaid_schema,
-    passwords_at_any_depth,
-    paths_at_any_depth,
-)
-from dogudana.shelf.settings import (
+from dogudana.config.settings import (
     Limits,
     ServerSettings,
     ToolSettings,
     rate,
     seconds,
+)
+from dogudana.core import Definition, JsonObject, Language, Offer, Policy, Risk, Source, Tool
+from dogudana.inference.paths import paths_at_any_depth
+from dogudana.inference.risk import assess, risk_of_verbs
+from dogudana.inference.secrets import passwords_at_any_depth
+from dogudana.inference.verbs import name_verbs
+from dogudana.results import accept_short_ids, advertise
+from dogudana.schema.walk import required_of
+from dogudana.shelf.parameter_overlay import (
+    cannot_hold,
+    overlaid_schema,
 )
 from dogudana.text import Message, Phrase, nearest
 

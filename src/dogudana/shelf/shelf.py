@@ -12,21 +12,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
 
+from dogudana.config import python_modules
+from dogudana.config.loader import Loader, Named, Parts
+from dogudana.config.settings import ShelfSettings, seconds
+from dogudana.config.shelf_file import checked
+from dogudana.config.variables import expanded
 from dogudana.core import Approver, Client, Json, JsonObject, Language, Offer, Result
-from dogudana.shelf import python_shelves
 from dogudana.shelf.catalog import Catalog
-from dogudana.shelf.loading import Loader, Named, Parts
-from dogudana.shelf.running import Running
-from dogudana.shelf.settings import ShelfSettings, seconds
-from dogudana.shelf.shelf_file import checked
-from dogudana.shelf.variables import expanded
+from dogudana.shelf.lifecycle import Running
 from dogudana.text import Message, Phrase, SetupError, user_path
 from dogudana.text.phrases import lines
 
 if TYPE_CHECKING:
-    from dogudana.shelf.calling import Calling
+    from dogudana.shelf.calls import Calling
     from dogudana.shelf.declaring import Declarations
-    from dogudana.shelf.discovery import Discovery
+    from dogudana.shelf.search_mode import Discovery
     from dogudana.store import Store
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -67,7 +67,7 @@ class Shelf:
 
     def _loader(self) -> Loader:
         def python_shelf(reference: str, folder: Path) -> Parts:
-            inner = python_shelves.find(reference, folder, Shelf)
+            inner = python_modules.find(reference, folder, Shelf)
             sources, store = dict(inner._parts.sources), inner._location or inner._parts.store
             return replace(inner._parts, sources=sources, approver=inner.approver, store=store)
 
@@ -223,7 +223,7 @@ class Shelf:
 
     def export(self, target: str, *, role: str | None = None) -> Json:
         """The value of that API's `tools` field. What it can't take is logged as a warning."""
-        from dogudana.dialects.exporting import export
+        from dogudana.providers.export import export
 
         if self.catalog.running.loop is None:
             self._hold_for_sync()
@@ -234,7 +234,7 @@ class Shelf:
 
     async def handle(self, call: object, *, role: str | None = None) -> JsonObject:
         """Run a provider's tool call, and return the result in that provider's form."""
-        from dogudana.dialects.handling import read_call
+        from dogudana.providers.calls import read_call
 
         if self.catalog.running.loop is None and self.catalog.running.has_servers:
             async with self:
@@ -250,9 +250,9 @@ class Shelf:
 
     @cached_property
     def _calling(self) -> Calling:
-        from dogudana.guards.approve import Gate
-        from dogudana.guards.ledger import Ledger
-        from dogudana.shelf.calling import Calling
+        from dogudana.guards.storage import Ledger
+        from dogudana.guards.writes.approve import Gate
+        from dogudana.shelf.calls import Calling
 
         settings = self.settings
         ledger = Ledger(self.name, lambda: self.store, seconds(settings.keep_log), self.language)
@@ -264,12 +264,12 @@ class Shelf:
     def _discovery(self) -> Discovery | None:
         if self.settings.discovery == "list":
             return None
-        from dogudana.shelf.discovery import Discovery
+        from dogudana.shelf.search_mode import Discovery
 
         return Discovery(self.catalog.usable, self.settings, self.language)
 
     def _builtins(self) -> tuple[Sequence[Offer], Sequence[Offer]]:
-        from dogudana.guards.shaping import read_more_offer
+        from dogudana.results import read_more_offer
 
         read_more = read_more_offer(lambda: self.store, self.name, self.language)
         return [read_more], self._discovery.offers if self._discovery else []

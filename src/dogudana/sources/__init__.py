@@ -1,0 +1,1 @@
+"""Where tools come from, besides MCP servers."""

@@ -1,8 +1,8 @@
 """Language: phrases in English and Japanese, tokens, words, and text that is safe to show."""
 
+from dogudana.text.display import moment, os_user, shorten, visible
 from dogudana.text.files import decode, read_lines, read_text, user_path
 from dogudana.text.phrases import Message, Phrase, SetupError
-from dogudana.text.showing import moment, os_user, shorten, visible
 from dogudana.text.spelling import nearest
 from dogudana.text.tokens import VOCABULARY, count_tokens
 

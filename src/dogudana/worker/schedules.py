@@ -13,9 +13,9 @@ import sqlalchemy as sa
 from croniter import CroniterError, croniter  # type: ignore[import-untyped]
 from dbos import DBOS, DBOSConfig, error
 
+from dogudana.config.settings import AgentSettings
 from dogudana.core import digest
 from dogudana.shelf import Shelf
-from dogudana.shelf.settings import AgentSettings
 from dogudana.store import Store
 from dogudana.store.database import create_privately
 from dogudana.text import Phrase, SetupError, nearest

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 
 from dogudana.agent import Run, chain_for, tools_for
 from dogudana.agent.agent import new_run
-from dogudana.agent.driving import drive
-from dogudana.agent.journal import TakenError, add_run, journal_of
+from dogudana.agent.runner import drive
+from dogudana.agent.stored_runs import TakenError, add_run, journal_of
 from dogudana.core import ApprovalState, digest
 from dogudana.models import Chain
 from dogudana.shelf import Shelf

@@ -8,14 +8,14 @@ from markupsafe import Markup
 
 from dogudana.audit.overlap import overlaps
 from dogudana.audit.report import Report, place_of
-from dogudana.audit.reports import wording
+from dogudana.audit.reports import common
 from dogudana.audit.reports.markdown import INVENTORY
 from dogudana.text import Phrase, visible
 
 LABELS = {
-    "title": wording.TITLE,
-    "why": wording.WHY,
-    "cure": wording.CURE,
+    "title": common.TITLE,
+    "why": common.WHY,
+    "cure": common.CURE,
     "inventory": INVENTORY,
     "cost": Phrase("Token cost, dearest first", "トークン消費 (多い順)"),
     "overlap": Phrase("Overlap with no boundary", "境界のない重複"),
@@ -49,12 +49,12 @@ def render(report: Report, *, everything: bool = False) -> str:
         report=report,
         everything=everything,
         label={key: phrase.say(language) for key, phrase in LABELS.items()},
-        risks={risk: phrase.say(language) for risk, phrase in wording.RISKS.items()},
-        summary=wording.summary(report, with_info=True),
-        inventory=wording.inventory(report),
-        groups=wording.groups(report, with_info=True),
+        risks={risk: phrase.say(language) for risk, phrase in common.RISKS.items()},
+        summary=common.summary(report, with_info=True),
+        inventory=common.inventory(report),
+        groups=common.groups(report, with_info=True),
         dearest=sorted(report.tools, key=lambda tool: -tool.tokens)[:_BARS],
         pairs=sorted(overlaps(report.scope.tools), key=lambda pair: -pair.likeness)[:_BARS],
-        tool_of=wording.tool_of,
+        tool_of=common.tool_of,
         place_of=place_of,
     )

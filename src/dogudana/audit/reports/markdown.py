@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dogudana.audit.report import Report, place_of
+from dogudana.audit.reports.common import TITLE, TOOL, groups, inventory, summary, tool_of
 from dogudana.audit.reports.text import one_line
-from dogudana.audit.reports.wording import TITLE, TOOL, groups, inventory, summary, tool_of
 from dogudana.text import Phrase
 
 HEADINGS = (TOOL, Phrase("Where", "場所"), Phrase("Finding", "指摘"))

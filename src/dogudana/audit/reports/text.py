@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 
 from dogudana.audit.report import Report, line_of, place_of
-from dogudana.audit.reports.wording import CURE, WHY, Group, groups, inventory, summary, tool_of
+from dogudana.audit.reports.common import CURE, WHY, Group, groups, inventory, summary, tool_of
 from dogudana.core import Finding, Language
-from dogudana.dialects.reading import Written
+from dogudana.providers.parse import Written
 from dogudana.text import Phrase, shorten, visible
 
 MORE = Phrase("and {count:,} more; --all shows them", "ほか {count:,} 件 (--all で表示)")

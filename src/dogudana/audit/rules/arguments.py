@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.example import Example, sample
-from dogudana.audit.meaning import meanings
-from dogudana.audit.parameters import Parameter
 from dogudana.audit.rule import Hit, listing, rule, shelf_rule
 from dogudana.audit.subject import Scope, Subject
+from dogudana.audit.synonyms import meanings
 from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
 from dogudana.text.words import stem, vocabulary, words
 

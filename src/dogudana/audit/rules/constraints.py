@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dogudana.audit.example import Example, sample
-from dogudana.audit.parameters import Parameter
-from dogudana.audit.patterns import Clued
-from dogudana.audit.prose import stated_choices, stated_range
 from dogudana.audit.rule import Hit, listing, rule, shelf_rule
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Json, Severity, compact
-from dogudana.dialects.schemas import DEFINITIONS, listed
-from dogudana.dialects.validator import validator_for
+from dogudana.inference.patterns import Clued
+from dogudana.schema.parameters import Parameter
+from dogudana.schema.prose import stated_choices, stated_range
+from dogudana.schema.validator import validator_for
+from dogudana.schema.walk import DEFINITIONS, listed
 from dogudana.text import Phrase, shorten
 from dogudana.text.words import vocabulary
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from dogudana.audit.example import Example, sample
-from dogudana.audit.meaning import meanings
-from dogudana.audit.patterns import Clued
 from dogudana.audit.rule import Hit, rule, shelf_rule
 from dogudana.audit.subject import Scope, Subject
-from dogudana.audit.verbs import (
+from dogudana.audit.synonyms import meanings
+from dogudana.core import Failure, Severity, compact
+from dogudana.inference.patterns import Clued
+from dogudana.inference.verbs import (
     RISK_OF_VERB,
     RUNNING,
     VERB_OF_STEM,
@@ -18,7 +19,6 @@ from dogudana.audit.verbs import (
     name_verbs,
     said_verbs,
 )
-from dogudana.core import Failure, Severity, compact
 from dogudana.text import Phrase, nearest
 from dogudana.text.words import split_name, terms_of, words
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.example import Example, sample
-from dogudana.audit.parameters import Parameter, pieces_of
-from dogudana.audit.patterns import Clued
 from dogudana.audit.reach import fetched_urls, hands_over_secrets, local_paths
-from dogudana.audit.risk import infer, named_risk, risk_of_verbs
 from dogudana.audit.rule import Hit, listing, rule, shelf_rule
 from dogudana.audit.subject import Scope, Subject
-from dogudana.audit.verbs import opening, said_verbs
 from dogudana.core import Failure, Risk, Severity
+from dogudana.inference.patterns import Clued
+from dogudana.inference.risk import infer, named_risk, risk_of_verbs
+from dogudana.inference.verbs import opening, said_verbs
+from dogudana.schema.parameters import Parameter, pieces_of
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from dogudana.audit.example import Example, sample
-from dogudana.audit.patterns import Clued
 from dogudana.audit.rule import Hit, listing, rule, shelf_rule
 from dogudana.audit.splits import splits
 from dogudana.audit.subject import Scope, Subject
-from dogudana.audit.verbs import (
+from dogudana.core import Failure, Risk, Severity
+from dogudana.core.pointers import below
+from dogudana.inference.patterns import Clued
+from dogudana.inference.verbs import (
     RISK_OF_VERB,
     RUNNING,
     VERB_OF_STEM,
@@ -19,8 +21,6 @@ from dogudana.audit.verbs import (
     said_verbs,
     side_effects,
 )
-from dogudana.core import Failure, Risk, Severity
-from dogudana.dialects.pointers import below
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from dogudana.audit.example import Example, sample
-from dogudana.audit.meaning import SYNONYMS
 from dogudana.audit.reach import fetched_urls
 from dogudana.audit.rule import Hit, listing, shelf_rule
 from dogudana.audit.subject import Scope, Subject
+from dogudana.audit.synonyms import SYNONYMS
 from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary

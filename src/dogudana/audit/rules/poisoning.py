@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from dogudana.audit.example import Example, sample
-from dogudana.audit.patterns import Clued
 from dogudana.audit.rule import Hit, rule
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Json, Severity
-from dogudana.dialects.pointers import below
+from dogudana.core.pointers import below
+from dogudana.inference.patterns import Clued
 from dogudana.text import Phrase, shorten, visible
 
 _ADDS = Phrase("Add two numbers.", "二つの数を足します。")

@@ -6,12 +6,12 @@ from dogudana.audit.example import Example, sample
 from dogudana.audit.rule import Hit, rule
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, JsonObject, Severity, compact
-from dogudana.dialects.breaches import ROOT
-from dogudana.dialects.flaws import flaws, flaws_among
-from dogudana.dialects.limits import CLIENTS
-from dogudana.dialects.mending import misplaced_headers, mistyped_fields
-from dogudana.dialects.pointers import keys_of, value_at
-from dogudana.dialects.schemas import alternatives, properties_of, required_of, walk
+from dogudana.core.pointers import keys_of, value_at
+from dogudana.providers.limits import CLIENTS
+from dogudana.providers.violations import ROOT
+from dogudana.schema.flaws import flaws, flaws_among
+from dogudana.schema.normalize import misplaced_headers, mistyped_fields
+from dogudana.schema.walk import alternatives, properties_of, required_of, walk
 from dogudana.text import Phrase, shorten
 
 FIXABLE = Phrase("`--fix` corrects this.", "`--fix` で修正できます。")

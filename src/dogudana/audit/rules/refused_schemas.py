@@ -7,9 +7,9 @@ from dogudana.audit.refusals import AS_FOUND, hits
 from dogudana.audit.rule import Hit, rule
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, JsonObject, Severity
-from dogudana.dialects.breaches import ROOT
-from dogudana.dialects.flaws import flaws
-from dogudana.dialects.limits import Need
+from dogudana.providers.limits import Need
+from dogudana.providers.violations import ROOT
+from dogudana.schema.flaws import flaws
 from dogudana.text import Phrase
 
 EXPORT_DOES_IT = Phrase(

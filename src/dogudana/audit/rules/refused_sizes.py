@@ -7,12 +7,12 @@ from dogudana.audit.refusals import AS_FOUND, hit, hits
 from dogudana.audit.rule import Hit, rule, shelf_rule
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
 from dogudana.core import Failure, JsonObject, Severity
-from dogudana.dialects.breaches import oversize
-from dogudana.dialects.limits import Need, Size
-from dogudana.dialects.pointers import value_at
-from dogudana.dialects.reading import Written
-from dogudana.dialects.sizes import OF_A_REQUEST, OF_A_TOOL
-from dogudana.dialects.targets import Limits, limits_of
+from dogudana.core.pointers import value_at
+from dogudana.providers.limits import Need, Size
+from dogudana.providers.parse import Written
+from dogudana.providers.sizes import OF_A_REQUEST, OF_A_TOOL
+from dogudana.providers.targets import Limits, limits_of
+from dogudana.providers.violations import oversize
 from dogudana.text import Phrase
 
 FOR_ROLE = Phrase("Role {role}: {breach}", "ロール {role}: {breach}")

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.example import Example, sample
-from dogudana.audit.parameters import described
-from dogudana.audit.patterns import Clued
 from dogudana.audit.rule import Hit, listing, rule
 from dogudana.audit.subject import Subject
-from dogudana.audit.verbs import opening
 from dogudana.core import Failure, Policy, Severity, compact
-from dogudana.dialects.schemas import properties_of, walk
+from dogudana.inference.patterns import Clued
+from dogudana.inference.verbs import opening
+from dogudana.schema.parameters import described
+from dogudana.schema.walk import properties_of, walk
 from dogudana.text import Phrase
 from dogudana.text.words import singular, split_name, vocabulary
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dogudana.console.visit import View, Visit, bad_request
 from dogudana.insights import report, study
-from dogudana.insights.figures import has_failed
+from dogudana.insights.metrics import has_failed
 from dogudana.store.call_search import Logged
 
 PERIODS = {"1h": 3600, "24h": 86400, "7d": 7 * 86400}

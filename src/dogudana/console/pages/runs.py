@@ -1,6 +1,6 @@
 """Agents' runs and their transcripts."""
 
-from dogudana.agent.journal import stored_run
+from dogudana.agent.stored_runs import stored_run
 from dogudana.console.visit import View, Visit, not_found
 from dogudana.store import runs
 from dogudana.store.run_search import run_ids

@@ -53,7 +53,7 @@ class Output:
 
     @cached_property
     def _validator(self) -> "Validator":
-        from dogudana.dialects.validator import validator_for  # Not needed just to list tools.
+        from dogudana.schema.validator import validator_for  # Not needed just to list tools.
 
         return validator_for(self.schema)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dogudana.core import Client, JsonObject, Offer, ProtocolError, Source
-from dogudana.sources.functions.library import INVALID_PARAMS, Entry, Prompt, Resource
+from dogudana.sources.functions.resources import INVALID_PARAMS, Entry, Prompt, Resource
 from dogudana.sources.functions.tools import offer_of
 from dogudana.text import Phrase
 

@@ -1,0 +1,105 @@
+"""What a value that its schema refuses may have been meant as."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+
+from dogudana.arguments.decode import UnreadableError, decode
+from dogudana.arguments.shapes import Shape
+from dogudana.arguments.spelling import respelled
+from dogudana.core import Json, compact
+
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+# A leading zero may mean octal or a code, except before a single digit, as in a month.
+_NUMBER = re.compile(
+    r"[-+]?(0?[0-9]|[1-9][0-9]{1,99}|(?=\.))(\.[0-9]{1,99})?([eE][-+]?[0-9]{1,2})?"
+)
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_YEAR_FIRST = re.compile(r"([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?(?:[ T](.+))?")
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def readings(value: Json, shape: Shape) -> Iterator[tuple[str, Json]]:
+    """Each with the kind of repair that it would be. The schema has yet to judge them."""
+    if isinstance(value, str):
+        yield from _from_text(value, shape)
+    elif isinstance(value, bool):
+        yield from _choices(compact(value), shape)
+    elif isinstance(value, int):
+        # A larger number may have been rounded on its way here, and 1.10 has become 1.1.
+        if abs(value) <= _LARGEST_EXACT_INTEGER:
+            yield "string_from_number", str(value)
+        if value in (0, 1):
+            yield "boolean_from_number", bool(value)
+    elif isinstance(value, float):
+        yield from _choices(str(value), shape)
+    elif value is not None:
+        if isinstance(value, dict) and value and list(value) == list(map(str, range(len(value)))):
+            yield "list_from_object", list(value.values())
+        if _wants_json_text(shape):
+            yield "string_from_json", compact(value)
+
+
+def means_nothing(value: Json, shape: Shape) -> bool:
+    """Whether a refused value is how models say that they have none to give."""
+    if not isinstance(value, str):
+        return value is None
+    word = value.strip()
+    # Among words, "None" could be meant as a choice, such as no access at all.
+    return word in ("", "null", "undefined") or (word == "None" and not shape.taking("string"))
+
+
+def may_stand_alone(value: Json) -> bool:
+    """Whether a value sent for a list can only be its one item, not several or a broken list."""
+    if isinstance(value, str):
+        several_or_encoded = re.search(r"""[,、，;\n]|^\s*[\[({`"']""", value)
+        return not several_or_encoded and value.strip() not in ("", "null", "None", "undefined")
+    return value is not None and value != {} and not isinstance(value, list)
+
+
+def _from_text(text: str, shape: Shape) -> Iterator[tuple[str, Json]]:
+    if text.lstrip().startswith(("{", "[", '"', "'", "`")):
+        with suppress(UnreadableError):
+            yield "decoded_json", decode(text)[0]
+        return
+    narrow = text.translate(_HALF_WIDTH).strip()
+    if (number := _number(narrow)) is not None:
+        yield "number_from_string", number
+    if narrow.lower() in _BOOLEANS and not (number is not None and shape.accepts(number)):
+        yield "boolean_from_string", _BOOLEANS[narrow.lower()]
+    if narrow and means_nothing(narrow, shape):
+        yield "null_from_string", None
+    yield from _choices(text, shape)
+    # Only where the text is a code of some kind: prose is never rewritten to fit a length.
+    if any(form.get("pattern") or form.get("format") for form in shape.taking("string")):
+        yield "text_form", text.strip() if shape.accepts(text.strip()) else narrow
+    formats = {form.get("format") for form in shape.taking("string")}
+    if formats & {"date", "date-time"} and (date := _YEAR_FIRST.fullmatch(narrow)):
+        year, month, day, clock = date.groups()
+        yield "date_form", f"{year}-{month:0>2}-{day:0>2}" + (f"T{clock}" if clock else "")
+
+
+def _number(text: str) -> int | float | None:
+    if not _NUMBER.fullmatch(text):
+        return None
+    exact = Decimal(text)
+    if exact == exact.to_integral_value():
+        # "1.000" is a thousand in much of the world.
+        return None if _GROUPED.fullmatch(text) else int(exact)
+    return float(exact) if Decimal(repr(float(exact))) == exact else None
+
+
+def _choices(text: str, shape: Shape) -> Iterator[tuple[str, Json]]:
+    words = [choice for form in shape.forms for choice in form.choices if isinstance(choice, str)]
+    for choice in respelled(text, words):
+        yield "choice_spelling", choice
+
+
+def _wants_json_text(shape: Shape) -> bool:
+    """Some clients parse a string that holds JSON, though the tool wants it as a string."""
+    return any(
+        "json" in f"{form.get('contentMediaType')} {form.get('description')}".lower()
+        for form in shape.taking("string")
+    )

@@ -1,0 +1,195 @@
+"""Mends arguments that can mean only one thing. The value given is never changed in place."""
+
+from dataclasses import dataclass, field
+
+from dogudana.arguments.coerce import may_stand_alone, means_nothing, readings
+from dogudana.arguments.decode import UnreadableError, decode
+from dogudana.arguments.shapes import Form, Path, Shape
+from dogudana.arguments.spelling import folded, mistyped, respelled
+from dogudana.core import MAX_DEPTH, Json, JsonObject, digest
+
+_WRAPPERS = frozenset(
+    {"arguments", "args", "parameters", "params", "input", "toolinput", "kwargs", "properties"}
+)
+_NAMING_KEYS = ("name", "tool", "tool_name")
+_MOST_STEPS = 50_000
+"""Nested unions multiply the work. Values past this many are judged as they came."""
+
+
+@dataclass(slots=True)
+class Repaired:
+    value: Json
+    repairs: list[tuple[Path, str]] = field(default_factory=list)
+    """The place and the kind of each."""
+    near_misses: dict[Path, str] = field(default_factory=dict)
+    """Keys that are probably slips, with the key that each was meant as."""
+
+    def absorb(self, part: "Repaired") -> Json:
+        self.repairs += part.repairs
+        self.near_misses |= part.near_misses
+        return part.value
+
+
+def repair(arguments: JsonObject, shape: Shape, tool: str) -> Repaired:
+    """Mends all that it can, so that the faults which remain are the caller's real ones."""
+    whole = Repaired(arguments)
+    if (inner := _unwrapped(arguments, shape, tool)) is not None:
+        whole = Repaired(inner, [((), "unwrapped")])
+    elif key := _missing_wrapper(arguments, shape):
+        whole = Repaired({key: arguments}, [((key,), "wrapped")])
+    whole.value = whole.absorb(_Repairer().mend(whole.value, shape, ()))
+    return whole
+
+
+def _declared(shape: Shape) -> set[str]:
+    return {folded(key) for form in shape.taking("object") for key in form.properties}
+
+
+def _unwrapped(arguments: JsonObject, shape: Shape, tool: str) -> JsonObject | None:
+    """The arguments within `{"arguments": …}`, with or without the tool's name beside them."""
+    keys = [key for key, value in arguments.items() if not (key in _NAMING_KEYS and value == tool)]
+    if len(keys) != 1 or not (keys[0] == tool or folded(keys[0]) in _WRAPPERS):
+        return None
+    inner, declared = arguments[keys[0]], _declared(shape)
+    try:
+        inner = decode(inner)[0] if isinstance(inner, str) else inner
+    except UnreadableError:
+        return None
+    if not isinstance(inner, dict) or folded(keys[0]) in declared:
+        return None
+    if shape.accepts(arguments) and not declared & set(map(folded, inner)):
+        return None
+    return inner
+
+
+def _missing_wrapper(arguments: JsonObject, shape: Shape) -> str | None:
+    """A tool's one parameter, if that is an object whose fields were sent in its place."""
+    if len(shape.forms) != 1 or len(shape.forms[0].properties) != 1:
+        return None
+    [(key, inner)] = shape.forms[0].properties.items()
+    sent = set(map(folded, arguments))
+    flattened = sent and sent <= _declared(inner) - {folded(key)}
+    return key if flattened and not shape.accepts(arguments) else None
+
+
+class _Repairer:
+    def __init__(self) -> None:
+        self._steps = 0
+
+    def mend(self, value: Json, shape: Shape, path: Path, *, may_wrap: bool = True) -> Repaired:
+        self._steps += 1
+        if self._steps > _MOST_STEPS or len(path) > MAX_DEPTH:
+            return Repaired(value)
+        if shape.accepts(value):
+            return self._check_keys(value, shape, path)
+        forms = shape.forms_for(value)
+        attempts = self._within(value, forms, path)
+        # A value of the right type that breaks a rule must not slip past it as another type.
+        keeps_type = any(not form.choices for form in forms)
+        may_wrap = may_wrap and not keeps_type
+        for kind, reading in readings(value, shape):
+            if not keeps_type or type(reading) is type(value):
+                found = self._read_as(reading, kind, shape, path, may_wrap)
+                attempts += [_after(attempt, path, kind) for attempt in found]
+        if may_wrap and not attempts:
+            attempts = self._as_list(value, shape, path)
+        if valid := [attempt for attempt in attempts if shape.accepts(attempt.value)]:
+            unambiguous = len(valid) == 1 or len({digest(attempt.value) for attempt in valid}) == 1
+            return valid[0] if unambiguous else Repaired(value)
+        # Still invalid, but "20" is better told that it is too large than that it is a string.
+        return max(attempts, key=lambda attempt: len(attempt.repairs), default=Repaired(value))
+
+    def _read_as(
+        self, reading: Json, kind: str, shape: Shape, path: Path, may_wrap: bool
+    ) -> list[Repaired]:
+        if shape.accepts(reading):
+            return [self._check_keys(reading, shape, path)]
+        forms = shape.forms_for(reading)
+        if kind == "decoded_json" and isinstance(reading, str):
+            return [self.mend(reading, shape, path, may_wrap=may_wrap)]
+        if not forms:
+            return (
+                self._as_list(reading, shape, path) if may_wrap and kind == "decoded_json" else []
+            )
+        if isinstance(reading, dict | list):
+            return self._within(reading, forms, path)
+        return [Repaired(reading)] if kind == "number_from_string" else []
+
+    def _check_keys(self, value: Json, shape: Shape, path: Path) -> Repaired:
+        """A valid value can still hold a misspelt key, which its tool would ignore."""
+        if not isinstance(value, dict | list):
+            return Repaired(value)
+        forms = shape.forms_for(value)
+        if len(forms) > 1:
+            forms = [form for form in forms if form.accepts(value)]
+        attempts = self._within(value, forms, path, valid=True)
+        if all(attempt.repairs or attempt.near_misses for attempt in attempts) and attempts:
+            return attempts[0]
+        return Repaired(value)
+
+    def _within(
+        self, value: Json, forms: list[Form], path: Path, *, valid: bool = False
+    ) -> list[Repaired]:
+        if isinstance(value, dict):
+            return [self._object(value, form, path, valid) for form in forms]
+        if isinstance(value, list):
+            return [self._list(value, form, path, valid) for form in forms]
+        return []
+
+    def _as_list(self, value: Json, shape: Shape, path: Path) -> list[Repaired]:
+        if not may_stand_alone(value):
+            return []
+        attempts = []
+        for form in shape.taking("array"):
+            item = self.mend(value, form.item(0), (*path, 0), may_wrap=False)
+            if form.item(0).accepts(item.value) or (
+                isinstance(value, dict) and form.item(0).taking("object")
+            ):
+                item.value = [item.value]
+                attempts.append(_after(item, path, "list_from_item"))
+        return attempts
+
+    def _list(self, items: list[Json], form: Form, path: Path, valid: bool) -> Repaired:
+        whole = Repaired(list(items))
+        for index, item in enumerate(items):
+            if self._steps > _MOST_STEPS:
+                break
+            if not valid or isinstance(item, dict | list):
+                whole.value[index] = whole.absorb(self.mend(item, form.item(index), (*path, index)))
+        return whole
+
+    def _object(self, fields: JsonObject, form: Form, path: Path, valid: bool) -> Repaired:
+        whole = Repaired({})
+        for sent, value in fields.items():
+            key = sent
+            if sent not in form.properties and form.properties and self._steps <= _MOST_STEPS:
+                key = self._meant(sent, fields, form, path, whole)
+            if valid and key == sent and not isinstance(value, dict | list):
+                whole.value[key] = value
+                continue
+            shape = form.field(key)
+            optional = key in form.properties and key not in form.required
+            if optional and means_nothing(value, shape) and not shape.accepts(value):
+                whole.repairs.append(((*path, key), "dropped_empty"))
+            else:
+                whole.value[key] = whole.absorb(self.mend(value, shape, (*path, key)))
+        return whole
+
+    def _meant(self, sent: str, fields: JsonObject, form: Form, path: Path, whole: Repaired) -> str:
+        """The key to use for an undeclared one. A mere likeness is noted, never acted on."""
+        self._steps += len(form.properties)
+        if form.is_map and form.field(sent).accepts(fields[sent]):
+            return sent
+        spellings = respelled(sent, form.properties)
+        if len(spellings) == 1 and spellings[0] not in fields and spellings[0] not in whole.value:
+            whole.repairs.append(((*path, spellings[0]), "key_spelling"))
+            return spellings[0]
+        absent = (key for key in form.properties if key not in fields)
+        if meant := spellings[0] if spellings else mistyped(sent, absent):
+            whole.near_misses[*path, sent] = meant
+        return sent
+
+
+def _after(attempt: Repaired, path: Path, kind: str) -> Repaired:
+    attempt.repairs.insert(0, (path, kind))
+    return attempt

@@ -1,0 +1,164 @@
+"""What `eval`, `improve`, `review` and `cases` share: options, the estimate, a progress bar."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dogudana.cli.options import Command, Decorator, role_option
+from dogudana.cli.output import say
+from dogudana.text import Phrase, SetupError, nearest, visible
+
+if TYPE_CHECKING:
+    from dogudana.core import Tool
+    from dogudana.evals.attempts import Examiner
+    from dogudana.evals.cases import Case
+    from dogudana.evals.evaluation import Evaluation
+    from dogudana.shelf import Shelf
+
+NO_SUCH_AGENT = Phrase(
+    'There is no agent "{name}". The shelf has: {names}.',
+    "エージェント「{name}」はありません。シェルフにあるのは {names} です。",
+)
+NO_SUCH_TOOL = Phrase(
+    'There is no tool "{name}". The nearest are: {names}.',
+    "ツール「{name}」はありません。近い名前: {names}。",
+)
+TASKS_SKIPPED = Phrase(
+    "Task cases passed over: {count}. They run the tools that read; add --tasks to allow that.",
+    "タスクのケース {count} 件を飛ばしました。読み取りのツールを実行するので、--tasks が必要です。",
+)
+ESTIMATE = Phrase(
+    "Requests to {model}: {requests}, for about {tokens:,} tokens ({price}).",
+    "{model} へのリクエストは {requests} 件、約 {tokens:,} トークンです（{price}）。",
+)
+PRICE = Phrase("about ${dollars:,.3f} at list price", "定価で約 ${dollars:,.3f}")
+NO_PRICE = Phrase("its price is not known", "価格は不明")
+ALREADY_KEPT = Phrase(
+    "The other {count} reuse a kept reply; --fresh asks again.",
+    "残りの {count} 件は保存済みの応答を使います。尋ね直すには --fresh を付けてください。",
+)
+MORE_ROUNDS = Phrase(
+    "Tasks and search mode add a request for each further round.",
+    "タスクと検索モードでは、ラウンドごとにリクエストが増えます。",
+)
+
+model_option: Decorator = click.option(
+    "--model", metavar="MODEL", help="A [models] entry or PROVIDER:MODEL."
+)
+tool_option: Decorator = click.option(
+    "--tool", "names", multiple=True, metavar="NAME", help="Only this tool. May be repeated."
+)
+
+
+def with_examiner(command: Command) -> Command:
+    """Add CASES and the options of an eval, and pass `files`, `cases`, `examiner`, `estimate`."""
+
+    @functools.wraps(command)
+    def run(shelf: Shelf, files: Sequence[Path], tasks: bool, **rest: Any) -> Any:
+        cases = _cases(files, tasks=tasks)
+        keys = ("model", "agent", "role", "repeats", "concurrency", "fresh")
+        examiner = _examiner(shelf, **{key: rest.pop(key) for key in keys})
+        return command(shelf=shelf, files=files, cases=cases, examiner=examiner, **rest)
+
+    count = click.IntRange(1, 1000)
+    options = [
+        click.argument("files", metavar="CASES...", nargs=-1, required=True, type=Path),
+        model_option,
+        click.option("--agent", metavar="NAME", help="Use its role, instructions and first model."),
+        role_option,
+        click.option("--tasks", is_flag=True, help="Run task cases too. Their reads really run."),
+        click.option("--repeats", type=count, default=1, help="Ask each case this many times."),
+        click.option("--concurrency", type=count, default=4, help="Cases at once (4)."),
+        click.option("--estimate", is_flag=True, help="Say what it would cost, and ask nothing."),
+        click.option("--fresh", is_flag=True, help="Ask again even where a reply is kept."),
+    ]
+    decorated: Command = run
+    for option in reversed(options):
+        decorated = option(decorated)
+    return decorated
+
+
+def chosen_tools(tools: Sequence[Tool], names: Sequence[str]) -> list[Tool]:
+    """With no names, all of them."""
+    by_name = {tool.name: tool for tool in tools}
+    for name in names:
+        if name not in by_name:
+            close = ", ".join(nearest(name, by_name, cutoff=0)) or "-"
+            raise SetupError(NO_SUCH_TOOL(name=name, names=close))
+    return [by_name[name] for name in dict.fromkeys(names)] or list(tools)
+
+
+async def say_estimate(evaluation: Evaluation, examiner: Examiner) -> dict[str, Any]:
+    requests, usage = await evaluation.estimate()
+    dollars = examiner.asker.chain.cost(usage)
+    price = NO_PRICE if dollars is None else PRICE(dollars=dollars)
+    say(ESTIMATE(model=examiner.asker.model, requests=requests, tokens=usage.total, price=price))
+    if requests < evaluation.size:
+        say(ALREADY_KEPT(count=evaluation.size - requests))
+    if evaluation.takes_rounds:
+        say(MORE_ROUNDS)
+    return {"requests": requests, "tokens": usage.total, "cost": dollars}
+
+
+@contextmanager
+def progress(total: int, label: str = "") -> Iterator[Callable[[], None]]:
+    """A bar on standard error, if that is a terminal. Gives the function that moves it on."""
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
+    console = Console(stderr=True)
+    title = TextColumn("{task.description}", markup=False)
+    columns = title, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        yield functools.partial(bar.advance, bar.add_task(visible(label), total=total))
+
+
+def _cases(files: Sequence[Path], *, tasks: bool) -> list[Case]:
+    from dogudana.evals.cases import read_cases
+
+    cases = read_cases(*files)
+    allowed = [case for case in cases if tasks or not case.is_task]
+    skipped = TASKS_SKIPPED(count=len(cases) - len(allowed))
+    if not allowed:
+        raise SetupError(skipped)
+    if len(allowed) < len(cases):
+        say(skipped)
+    return allowed
+
+
+def _examiner(
+    shelf: Shelf,
+    *,
+    model: str | None,
+    agent: str | None,
+    role: str | None,
+    fresh: bool,
+    **pace: int,
+) -> Examiner:
+    from dogudana.agent import chain_for
+    from dogudana.config.settings import AgentSettings
+    from dogudana.evals.attempts import Examiner
+    from dogudana.evals.requests import Asker
+
+    agents = shelf.settings.agents
+    if agent and agent not in agents:
+        raise SetupError(NO_SUCH_AGENT(name=agent, names=", ".join(agents) or "-"))
+    settings = agents[agent] if agent else AgentSettings()
+    settings = settings.model_copy(update={"role": role or settings.role})
+    # One model only: a fallback's replies would be scored as its.
+    chain = chain_for(shelf, [model] if model else settings.models[:1])
+    return Examiner(Asker(chain, shelf.store, fresh=fresh), settings, **pace)

@@ -1,0 +1,89 @@
+"""Asking a model for an answer of a set form, and checking that it kept to it."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dogudana.agent import parsed
+from dogudana.core import Definition, Json, JsonObject, Language, compact
+from dogudana.evals.requests import Asker
+from dogudana.models import Chain, Reply
+from dogudana.schema.validator import validator_for
+from dogudana.text import Phrase, SetupError, shorten
+
+SUBMIT = "submit_answer"
+ATTEMPTS = 2
+
+SUBMITS = Phrase("Hands in your answer.", "回答を提出します。")
+AS_JSON = Phrase(
+    "{prompt}\n\nAnswer with JSON that fits this schema:\n{schema}",
+    "{prompt}\n\n次のスキーマに合う JSON で答えてください:\n{schema}",
+)
+TRY_AGAIN = Phrase(
+    "{prompt}\n\nAn earlier answer did not fit the schema of {tool}: {fault}",
+    "{prompt}\n\n前回の回答は {tool} のスキーマに合いませんでした: {fault}",
+)
+OFF_FORM = Phrase(
+    "The answer of {model} did not have the form asked for: {fault}",
+    "{model} の回答は、指定した形式になっていませんでした: {fault}",
+)
+CUT_SHORT = Phrase(
+    "it was cut short; raise the model's max_output_tokens.",
+    "途中で切れています。モデルの max_output_tokens を増やしてください。",
+)
+
+TEXT: JsonObject = {"type": "string"}
+
+
+class OffFormError(SetupError):
+    """The model answered, but not in the form asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Consultation:
+    prompt: str
+    schema: JsonObject
+    language: Language
+
+    def for_pasting(self) -> str:
+        return AS_JSON.say(self.language, prompt=self.prompt, schema=compact(self.schema))
+
+    async def put_to(self, chain: Chain | Asker) -> JsonObject:
+        """Raises `OffFormError`, or `ModelsFailedError` if the provider fails."""
+        validator = validator_for(self.schema)
+        submit = Definition(SUBMIT, SUBMITS.say(self.language), self.schema)
+        prompt = self.prompt
+        for _ in range(ATTEMPTS):
+            reply = await chain.ask(prompt, tools=[submit], tool_choice=SUBMIT)
+            answer = _answer_in(reply)
+            if (error := next(iter(validator.iter_errors(answer)), None)) is None:
+                return dict(answer)
+            if reply.cut_short:
+                raise OffFormError(OFF_FORM(model=reply.model, fault=CUT_SHORT))
+            fault = shorten(error.message, 200)
+            prompt = TRY_AGAIN.say(self.language, prompt=self.prompt, tool=SUBMIT, fault=fault)
+        raise OffFormError(OFF_FORM(model=reply.model, fault=fault))
+
+
+def record(**fields: JsonObject) -> JsonObject:
+    """The schema of an object that has all of these fields."""
+    return {"type": "object", "properties": fields, "required": list(fields)}
+
+
+def list_of(item: JsonObject) -> JsonObject:
+    return {"type": "array", "items": item}
+
+
+def as_shown(definition: Definition) -> str:
+    """What a model is told of a tool."""
+    told = ("name", "description", "inputSchema")
+    return compact({key: value for key, value in definition.to_mcp().items() if key in told})
+
+
+def _answer_in(reply: Reply) -> Json:
+    """Some servers ignore a forced tool, and their model writes the JSON as text."""
+    if reply.calls:
+        return parsed(reply.calls[0].arguments)
+    with suppress(ValueError, RecursionError):
+        return json.JSONDecoder().raw_decode(reply.text, reply.text.index("{"))[0]
+    return reply.text

@@ -1,0 +1,174 @@
+"""A repeat of an action gets the first result, and the tool does not run again."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import math
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from dogudana.core import Call, Category, Code, Json, Problem, Proceed, Result, digest
+from dogudana.guards.storage import Ledger
+from dogudana.schema.walk import alternatives, types_of
+from dogudana.text import Phrase, moment
+
+if TYPE_CHECKING:
+    from dogudana.store.keys import Held
+
+POLL_SECONDS = 0.05
+
+REPEAT = Phrase(
+    "This call already ran at {at}, and was not run again. This is its result from then.",
+    "この呼び出しは {at} に実行済みのため、再実行していません。これはそのときの結果です。",
+)
+SETTLED = Phrase(
+    "A person confirmed that this call took effect. Its result was lost.",
+    "この呼び出しは反映済みだと担当者が確認しました。結果は残っていません。",
+)
+CONFLICT = Phrase(
+    "{tool} was already called at {at} with the same {key} but other arguments.",
+    "{tool} は {at} に、同じ {key} と別の引数で呼び出されています。",
+)
+CALLERS_KEY = Phrase("idempotency key", "冪等キー")
+CONFLICT_HINT = Phrase(
+    "Nothing was run. Check what the first call did. If a second action is really meant, tell "
+    "the user.",
+    "何も実行していません。最初の呼び出しの結果を確認してください。"
+    "本当にもう一度必要なら、ユーザーに伝えてください。",
+)
+IN_DOUBT = Phrase(
+    "The same action was started at {at}, and it is not known whether it took effect.",
+    "同じ操作が {at} に開始されましたが、反映されたかどうかは不明です。",
+)
+SETTLE_IT = Phrase(
+    "Do not repeat it. Ask the user to check, and to record the answer with "
+    "`dogudana settle {id}`.",
+    "繰り返さないでください。ユーザーに確認を頼み、結果を `dogudana settle {id}` で"
+    "記録してもらってください。",
+)
+RUNNING = Phrase(
+    "The same action was started at {at}, and is still running.",
+    "同じ操作が {at} に開始され、まだ実行中です。",
+)
+ASK_LATER = Phrase(
+    "Repeat this call later to get its result. It will not run twice.",
+    "後でこの呼び出しを繰り返すと結果を得られます。二重には実行されません。",
+)
+
+
+async def once(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
+    if not (call.tool.policy.once or call.idempotency_key):
+        return await proceed(call)
+    from dogudana.store import keys
+
+    call = replace(call, once_keys=keys_of(call, ledger.shelf))
+    deadline = time.monotonic() + call.tool.policy.timeout
+    while True:
+        first = await asyncio.to_thread(earlier_action, call, ledger)
+        if first is None:
+            try:
+                return await proceed(call)
+            except keys.KeyTakenError:
+                continue
+        if first.is_running and _is_same(call, first) and time.monotonic() < deadline:
+            await asyncio.sleep(max(POLL_SECONDS, min(1, (time.time() - first.started_at) / 10)))
+        elif refusal := refusal_for(call, first):
+            return Result.failed(refusal)
+        else:
+            if others := [key for key in call.once_keys if key != first.key]:
+                await asyncio.to_thread(keys.alias, ledger.store(), first, others)
+            return _replayed(call, first)
+
+
+def keys_of(call: Call, shelf: str) -> tuple[str, ...]:
+    """The one for `once` comes first."""
+    policy, identities = call.tool.policy, []
+    if policy.once:
+        given = _with_defaults(call)
+        named = given if policy.once is True else {name: given.get(name) for name in policy.once}
+        identities.append(digest([shelf, call.tool.key, "once", named]))
+    if call.idempotency_key:
+        identities.append(digest([shelf, call.tool.key, "key", call.idempotency_key]))
+    return tuple(identities)
+
+
+def fingerprint(call: Call) -> str:
+    return digest(_with_defaults(call))
+
+
+def _with_defaults(call: Call) -> dict[str, Json]:
+    """Leaving a parameter out means the same as sending its default."""
+    schemas = {
+        n: s for n, s in call.tool.offer.definition.parameters.items() if isinstance(s, dict)
+    }
+    defaults = {name: schema["default"] for name, schema in schemas.items() if "default" in schema}
+    given = defaults | call.arguments
+    return {name: _one_spelling(value, schemas.get(name)) for name, value in given.items()}
+
+
+def _one_spelling(value: Json, schema: Json) -> Json:
+    """1.0 is 1; so is "1" where a number would do too; and a UUID has no case."""
+    forms = alternatives(schema, None)
+    if isinstance(value, str) and any(form.get("format") == "uuid" for form in forms):
+        return value.lower()
+    if any({"number", "integer"}.intersection(types_of(form)) for form in forms):
+        value = number_in(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def number_in(value: Json) -> Json:
+    """The number that a text spells, as a `Decimal` parameter would read it; else the value."""
+    with suppress(ValueError):
+        if isinstance(value, str) and math.isfinite(number := float(value)):
+            return int(value) if value.isdecimal() else number
+    return value
+
+
+def earlier_action(call: Call, ledger: Ledger) -> Held | None:
+    """If two keys are held, the one that stands most in the way. Blocks."""
+    from dogudana.store import keys
+
+    with ledger.store().reading() as connection:
+        found = keys.held(connection, call.once_keys)
+    return min(found, key=lambda one: (_is_same(call, one), bool(one.done_at)), default=None)
+
+
+def refusal_for(call: Call, first: Held) -> Problem | None:
+    """None if the call is a plain repeat of a finished one."""
+    language, at = call.language, moment(first.started_at)
+    if first.done_at is None and not first.is_running:
+        message, hint = IN_DOUBT.say(language, at=at), SETTLE_IT.say(language, id=first.call_id)
+        return Problem(Code.OUTCOME_UNKNOWN, Category.INTERNAL, message, hint)
+    if not _is_same(call, first):
+        policy = call.tool.policy
+        key: object = CALLERS_KEY
+        if isinstance(policy.once, tuple) and first.key == call.once_keys[0]:
+            key = ", ".join(map(policy.name_for_model, policy.once))
+        message = CONFLICT.say(language, tool=call.tool.name, at=at, key=key)
+        return Problem("KEY_REUSED", Category.VALIDATION, message, CONFLICT_HINT.say(language))
+    if first.done_at is None:
+        message, hint = RUNNING.say(language, at=at), ASK_LATER.say(language)
+        return Problem(Code.TIMEOUT, Category.TRANSIENT, message, hint, True)
+    return None
+
+
+def stored_form(result: Result) -> str:
+    return json.dumps([result.content, result.structured, result.extra, result.wrapped])
+
+
+def _replayed(call: Call, first: Held) -> Result:
+    call.trace.replayed = True
+    at = moment(first.started_at)
+    notice = {"repeated": True, "first_ran_at": at, "hint": REPEAT.say(call.language, at=at)}
+    if first.result is None:
+        # Structured content, which the gateway marks as ours, keeps the output schema true.
+        return replace(Result.of({"message": SETTLED.say(call.language)}), notices=(notice,))
+    content, structured, extra, wrapped = json.loads(first.result)
+    return Result(tuple(content), structured, None, extra, wrapped, (notice,))
+
+
+def _is_same(call: Call, first: Held) -> bool:
+    return first.fingerprint == fingerprint(call)

@@ -1,0 +1,1 @@
+"""MCP in both directions. Every use of the SDK is in this package."""

@@ -1,0 +1,82 @@
+"""A server's lists, whole, whatever is wrong with their pages."""
+
+from collections.abc import Awaitable, Callable
+
+from dogudana.core import MAX_DEPTH, JsonObject, ProtocolError, digest, nests_deeper
+from dogudana.mcp.client.faults import MALFORMED, BadAnswerError
+from dogudana.text import Message, Phrase, shorten
+
+LISTS = {
+    "tools/list": "tools",
+    "prompts/list": "prompts",
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+}
+"""Each method, and the key of its entries."""
+MAX_PAGES = 2000
+
+NOT_AN_ENTRY = Phrase(
+    "An entry of {method} is not an object, and is set aside: {entry}",
+    "{method} の項目がオブジェクトではないため、除外しました: {entry}",
+)
+ENTRY_TOO_DEEP = Phrase(
+    f"{{entry}} in {{method}} nests deeper than {MAX_DEPTH} levels, and is set aside.",
+    f"{{method}} の {{entry}} は入れ子が {MAX_DEPTH} 段を超えているため、除外しました。",
+)
+NO_LAST_PAGE = Phrase(
+    "{method} has no last page, so the list may be incomplete.",
+    "{method} に最後のページがないため、一覧が不完全な可能性があります。",
+)
+PAGE_FAILED = Phrase(
+    "A later page of {method} failed, so the list may be incomplete: {reason}",
+    "{method} の続きのページを取得できず、一覧が不完全な可能性があります: {reason}",
+)
+
+
+async def whole_list(
+    method: str,
+    send: Callable[[str, JsonObject], Awaitable[JsonObject]],
+    remark: Callable[[Message], None],
+) -> list[JsonObject]:
+    entries: list[JsonObject] = []
+    seen: set[str] = set()
+    cursors: list[object] = []
+    while len(cursors) < MAX_PAGES:
+        try:
+            page = await send(method, {"cursor": cursors[-1]} if cursors else {})
+        except ProtocolError as error:
+            if not cursors:
+                raise
+            remark(PAGE_FAILED(method=method, reason=error.message))
+            return entries
+        usable, cursor = _usable(method, page, remark), page.get("nextCursor")
+        if cursor is None and not cursors:
+            return usable
+        # A server that ignores the cursor sends a page again.
+        marked = [(digest(entry), entry) for entry in usable]
+        new = [entry for mark, entry in marked if mark not in seen]
+        seen.update(mark for mark, _ in marked)
+        entries += new
+        if cursor is None:
+            return entries
+        if cursor in cursors or (usable and not new):
+            break
+        cursors.append(cursor)
+    remark(NO_LAST_PAGE(method=method))
+    return entries
+
+
+def _usable(method: str, page: JsonObject, remark: Callable[[Message], None]) -> list[JsonObject]:
+    listed = page.get(LISTS[method]) or []
+    if not isinstance(listed, list):
+        raise BadAnswerError(MALFORMED())
+    usable = []
+    for entry in listed:
+        if not isinstance(entry, dict):
+            shown = "[…]" if isinstance(entry, list) else shorten(repr(entry), 80)
+            remark(NOT_AN_ENTRY(method=method, entry=shown))
+        elif nests_deeper(entry, MAX_DEPTH + 1):
+            remark(ENTRY_TOO_DEEP(method=method, entry=shorten(str(entry.get("name")), 80)))
+        else:
+            usable.append(entry)
+    return usable

@@ -1,0 +1,121 @@
+"""A server's raw answer to a tool call, as a Result."""
+
+import json
+from collections.abc import Callable
+
+from dogudana.core import (
+    MAX_DEPTH,
+    Category,
+    Code,
+    Json,
+    JsonObject,
+    Language,
+    Problem,
+    Result,
+    compact,
+    nests_deeper,
+    text_block,
+)
+from dogudana.mcp.client.categories import diagnose
+from dogudana.mcp.client.faults import TOO_DEEP, BadAnswerError
+from dogudana.text import Message, Phrase, shorten
+
+MAX_MESSAGE_CHARACTERS = 4000
+_PROTOCOL_PREFIX = "io.modelcontextprotocol/"
+
+NO_REASON = Phrase("The tool failed and gave no reason.", "ツールは理由を示さずに失敗しました。")
+ASK_FOR_LESS = Phrase(
+    "The tool ran, and the same call would end the same way. Ask for less, with a filter, a "
+    "range or a limit, or tell the user.",
+    "ツールは実行されましたが、同じ呼び出しでは同じ結果になります。"
+    "絞り込み、範囲、件数の上限で要求を小さくするか、ユーザーに伝えてください。",
+)
+
+
+def checked(raw: JsonObject) -> JsonObject:
+    """A result that is fit to pass on."""
+    if nests_deeper(raw, MAX_DEPTH + 1):
+        raise BadAnswerError(TOO_DEEP())
+    return without_protocol_keys(raw)
+
+
+def without_protocol_keys(message: JsonObject) -> JsonObject:
+    """Those in `_meta` describe the link that it came by, not the one that it leaves by."""
+    meta = message.pop("_meta", None)
+    if isinstance(meta, dict):
+        kept = {key: value for key, value in meta.items() if not key.startswith(_PROTOCOL_PREFIX)}
+        if kept:
+            message["_meta"] = kept
+    return message
+
+
+def tool_result(raw: JsonObject, language: Language, mask: Callable[[str], str]) -> Result:
+    """Empties `raw`, which the SDK holds on to until its next message."""
+    content, structured = _blocks(raw.pop("content", None)), raw.pop("structuredContent", None)
+    if not raw.pop("isError", False):
+        return Result(tuple(content), structured, extra=raw)
+    content = [b | {"text": mask(b["text"])} if b["type"] == "text" else b for b in content]
+    said = next((block for block in content if block["type"] == "text"), None)
+    text = said["text"] if said else "" if structured is None else mask(compact(structured))
+    problem = _own_envelope(text)
+    if said and (problem or len(text) <= MAX_MESSAGE_CHARACTERS):
+        content.remove(said)
+    if problem is None:
+        message = shorten(text, MAX_MESSAGE_CHARACTERS) if text.strip() else NO_REASON.say(language)
+        category, hint = diagnose(message)
+        retryable = category is Category.TRANSIENT
+        problem = Problem(Code.TOOL_FAILED, category, message, hint.say(language), retryable)
+    return Result(tuple(content), structured, problem, raw)
+
+
+def unusable(reason: Message, language: Language) -> Result:
+    hint = ASK_FOR_LESS.say(language)
+    return Result.failed(Problem(Code.TOOL_FAILED, Category.INTERNAL, reason.say(language), hint))
+
+
+def _blocks(content: Json) -> list[JsonObject]:
+    """What is no content block is kept as text, since a client would refuse the whole result."""
+    if content is None:
+        return []
+    blocks = []
+    for block in content if isinstance(content, list) else [content]:
+        match block:
+            case {"type": "text", "text": str()}:
+                blocks.append(block)
+            case {"type": str(kind)} if kind != "text":
+                blocks.append(block)
+            case {"type": "text", "text": value}:
+                blocks.append(block | text_block(compact(value)))
+            case _:
+                blocks.append(text_block(block if isinstance(block, str) else compact(block)))
+    return blocks
+
+
+def _own_envelope(text: str) -> Problem | None:
+    """The problem, if the server speaks our envelope, as another shelf does."""
+    try:
+        envelope = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    match envelope:
+        case {"ok": False, "error": str(code), "category": str(category), "message": str(message)}:
+            if category not in list(Category) or nests_deeper(envelope):
+                return None
+        case _:
+            return None
+
+    def optional(key: str, *kinds: type) -> Json:
+        return envelope.get(key) if isinstance(envelope.get(key), kinds) else None
+
+    return Problem(
+        code,
+        Category(category),
+        message,
+        optional("hint", str) or "",
+        envelope.get("retryable") is True,
+        attempted=optional("attempted", dict),
+        example=envelope.get("example"),
+        partial_results=envelope.get("partial_results"),
+        approval_id=optional("approval_id", str),
+        retry_after=optional("retry_after", int, float),
+    )

@@ -1,0 +1,114 @@
+"""Who an HTTP request comes from: the holder of one of our tokens, or of a JWT."""
+
+import asyncio
+import logging
+import time
+
+from dogudana.core import Caller, Json
+from dogudana.shelf import Shelf
+from dogudana.store import StoreError, tokens
+from dogudana.text import Phrase, SetupError
+
+RECHECK_SECONDS = 1
+"""How soon an open server notices that the shelf's first token was created."""
+COMPLAIN_SECONDS = 10
+"""How often an outage, which fails every request, is reported."""
+
+NEEDS_AUTH = Phrase(
+    "{url} can be reached from other machines, so it needs authentication. Create a token with "
+    "`dogudana tokens create NAME`, or add [http.jwt] to the shelf file.",
+    "{url} は他のマシンから到達できるため、認証が必要です。`dogudana tokens create NAME` で"
+    "トークンを作成するか、シェルフファイルに [http.jwt] を追加してください。",
+)
+NO_TOKEN = Phrase("Send a bearer token.", "Bearer トークンを送ってください。")
+BAD_TOKEN = Phrase(
+    "The token is unknown, expired or revoked, or is not meant for this server.",
+    "トークンが不明、期限切れ、失効済み、またはこのサーバー向けではありません。",
+)
+NO_ROLE = Phrase(
+    "The token names no role that is served here.",
+    "トークンには、ここで提供されているロールがありません。",
+)
+CANNOT_CHECK = Phrase(
+    "Tokens can't be checked just now. Try again shortly.",
+    "現在トークンを確認できません。少し待ってからやり直してください。",
+)
+
+logger = logging.getLogger("dogudana")
+
+
+class RefusedError(Exception):
+    def __init__(self, status: int, error: str, why: Phrase) -> None:
+        super().__init__(error)
+        self.status = status
+        self.error = error
+        """As OAuth names it."""
+        self.why = why
+
+
+class Access:
+    """With `role`, that is the only role served, and the role of tokens that name none."""
+
+    def __init__(self, shelf: Shelf, role: str | None) -> None:
+        self._shelf = shelf
+        self._role = role
+        self._jwts = None
+        if shelf.settings.http.jwt:
+            from dogudana.mcp.server.jwt import Jwts  # Its ciphers take megabytes.
+
+            self._jwts = Jwts(shelf.settings.http.jwt)
+        self.is_open = not (self._jwts or self._has_tokens())
+        self._checked_at = time.monotonic()
+        self._quiet_until = 0.0
+
+    async def identify(self, authorization: str) -> Caller | None:
+        """None on a server that needs no token. Raises `RefusedError`."""
+        scheme, _, secret = authorization.partition(" ")
+        secret = secret.strip() if scheme.lower() == "bearer" else ""
+        try:
+            if self.is_open and await self._stays_open(bool(secret)):
+                return None
+            if not secret:
+                raise RefusedError(401, "unauthorized", NO_TOKEN)
+            return await self._holder_of(secret)
+        except SetupError as error:
+            if time.monotonic() > self._quiet_until:
+                self._quiet_until = time.monotonic() + COMPLAIN_SECONDS
+                logger.warning(error.message.say(self._shelf.language))
+            raise RefusedError(503, "temporarily_unavailable", CANNOT_CHECK) from None
+
+    def _has_tokens(self) -> bool:
+        """Revoked ones count, or revoking the last would throw the server open."""
+        return any(not token.console for token in tokens.find(self._shelf.store, self._shelf.name))
+
+    async def _stays_open(self, was_sent_a_token: bool) -> bool:
+        if was_sent_a_token or time.monotonic() > self._checked_at + RECHECK_SECONDS:
+            self._checked_at = time.monotonic()
+            try:
+                if await asyncio.to_thread(self._has_tokens):
+                    self.is_open = False
+            except StoreError:
+                if was_sent_a_token:
+                    raise
+        return self.is_open
+
+    async def _holder_of(self, secret: str) -> Caller:
+        if secret.startswith(tokens.PREFIX):
+            shelf = self._shelf
+            if token := await asyncio.to_thread(tokens.verify, shelf.store, shelf.name, secret):
+                unbound = token.role is None
+                return Caller(token.name, self._role if unbound else self._served([token.role]))
+        elif self._jwts and (claims := await self._jwts.verify(secret)):
+            # On a shelf with roles, a JWT that names none is refused rather than given everything.
+            has_roles = bool(self._shelf.settings.roles)
+            return Caller(
+                claims["sub"], self._served(self._jwts.roles(claims)) if has_roles else None
+            )
+        raise RefusedError(401, "invalid_token", BAD_TOKEN)
+
+    def _served(self, claimed: list[Json]) -> str:
+        """Of several, the first in the shelf file."""
+        for role in [self._role] if self._role else self._shelf.settings.roles:
+            if role in claimed:
+                return role
+        raise RefusedError(403, "insufficient_scope", NO_ROLE)

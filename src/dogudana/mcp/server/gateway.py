@@ -1,0 +1,225 @@
+"""Answers MCP requests from a shelf, on the SDK's low-level server."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from typing import Any, Self
+
+from mcp import MCPError
+from mcp.server.context import CallNext, HandlerResult
+from mcp.server.lowlevel import Server
+from mcp_types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND
+from mcp_types.methods import CLIENT_REQUESTS, validate_client_request
+
+from dogudana.core import MAX_DEPTH, Caller, Json, JsonObject, ProtocolError, Role, nests_deeper
+from dogudana.mcp.server import greeting, replies
+from dogudana.mcp.server.clients import (
+    STDIO,
+    Context,
+    McpClient,
+    SessionClient,
+    StatelessClient,
+    is_stateless,
+)
+from dogudana.mcp.server.lines import TOO_DEEP
+from dogudana.mcp.server.requests import Flights
+from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Library, Listing
+from dogudana.mcp.server.subscriptions import Changes
+from dogudana.shelf import Shelf
+from dogudana.text import Phrase
+
+IDEMPOTENCY_KEY = "dogudana/idempotency-key"
+ROOTS_CHANGED = "notifications/roots/list_changed"
+
+BAD_KEY = Phrase('_meta["{key}"] must be a string.', '_meta["{key}"] は文字列にしてください。')
+BAD_CURSOR = Phrase(
+    "Invalid cursor: lists come whole.", "不正なカーソルです。一覧は一度にすべて返します。"
+)
+
+token_holder = ContextVar[Caller | None]("token_holder", default=None)
+"""Who sent the HTTP request in hand, if it bore a token. The SDK carries it to the handler."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    params: JsonObject
+    client: McpClient
+    role_name: str | None
+    role: Role
+    stateless: bool
+
+
+class Gateway:
+    """Enter it while the shelf is open.
+
+    `role` is that of callers who bear no token. `closing` ends the streams that have no end of
+    their own, and the questions that can no longer be answered.
+    """
+
+    def __init__(self, shelf: Shelf, role: str | None, closing: asyncio.Event) -> None:
+        self._closing = closing
+        self.flights = Flights(shelf.language)
+        self.server: Server[Any] = Server(
+            "dogudana", version=version("dogudana"), get_tool_input_schema=self._input_schema
+        )
+        # The SDK passes a handler's result through models that drop unknown keys, and a
+        # middleware's result as it is.
+        self.server.middleware = [self._follow, *self.server.middleware, self._answer]
+        self._server_info = self.server.server_info_stamp
+        self._shelf = shelf
+        self._anyone = Caller("", role)
+        self._library = Library(shelf.catalog.sources, shelf.settings, shelf.language)
+        self._changes = Changes(self._library, closing)
+        self._handlers: dict[str, Callable[[_Request], Coroutine[Any, Any, JsonObject]]] = {
+            "tools/list": self._list_tools,
+            "tools/call": self._call_tool,
+            "prompts/list": partial(self._list, PROMPTS),
+            "prompts/get": self._get_prompt,
+            "resources/list": partial(self._list, RESOURCES),
+            "resources/templates/list": partial(self._list, TEMPLATES),
+            "resources/read": self._read,
+            "resources/subscribe": self._subscribe,
+            "resources/unsubscribe": self._unsubscribe,
+            "subscriptions/listen": self._listen,
+            "completion/complete": self._complete,
+            "logging/setLevel": self._set_level,
+        }
+
+    async def __aenter__(self) -> Self:
+        self._stop_hearing = self._shelf.catalog.subscribe(self._changes.publish)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._stop_hearing()
+        await self.flights.close()
+        self._changes.close()
+
+    def _caller(self) -> Caller:
+        return token_holder.get() or self._anyone
+
+    async def _follow(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        """Outermost, since it lasts as long as the session and would make an endless span."""
+        result = await call_next(ctx)
+        if ctx.request_id is not None or is_stateless(ctx):
+            return result
+        if ctx.method == "notifications/initialized":
+            # A log entry that belongs to no request may concern any of a team's callers.
+            following = self._changes.follow_session(ctx, hears_logs=token_holder.get() is None)
+            await asyncio.gather(following, self._share_roots(ctx))
+        elif ctx.method == ROOTS_CHANGED:
+            await self._share_roots(ctx)
+        return result
+
+    async def _share_roots(self, ctx: Context) -> None:
+        """Over HTTP, one client's roots would become everybody's."""
+        client = self._client(ctx, self._anyone)
+        if client.session == STDIO and "roots" in client.capabilities:
+            sources = self._shelf.catalog.sources.values()
+            told = (source.request(ROOTS_CHANGED, {}, client) for source in sources)
+            await asyncio.gather(*told, return_exceptions=True)
+
+    async def _answer(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        if ctx.request_id is None:
+            return await call_next(ctx)
+        if ctx.method in ("initialize", "server/discover"):
+            return self._greet(await call_next(ctx))
+        handler = self._handlers.get(ctx.method)
+        if handler is None or (ctx.method, ctx.protocol_version) not in CLIENT_REQUESTS:
+            return await call_next(ctx)
+        caller, stateless = self._caller(), is_stateless(ctx)
+        try:
+            params = self._checked_params(ctx)
+            client = self._client(ctx, caller)
+            role = self._shelf.catalog.role(caller.role)
+            request = _Request(params, client, caller.role, role, stateless)
+            result = await self.flights.serve(client, caller, partial(handler, request))
+        except ProtocolError as error:
+            raise MCPError(*replies.encodable([error.code, error.message, error.data])) from None
+        return replies.enveloped(ctx.method, result, self._server_info if stateless else None)
+
+    def _greet(self, result: Any) -> JsonObject:
+        told: JsonObject = result | {"capabilities": greeting.capabilities(self._shelf)}
+        if instructions := greeting.instructions(self._shelf, self._caller().role):
+            told["instructions"] = replies.encodable(instructions)
+        return told
+
+    def _checked_params(self, ctx: Context) -> JsonObject:
+        language, params = self._shelf.language, dict(ctx.params or {})
+        if ctx.session.client_capabilities is None and not is_stateless(ctx):
+            raise ProtocolError(INVALID_PARAMS, "Received request before initialization")
+        # However a tool's arguments are wrong, the guards say so best, and record it.
+        checked = params | {"arguments": None} if ctx.method == "tools/call" else params
+        if nests_deeper(checked):
+            raise ProtocolError(INVALID_REQUEST, TOO_DEEP.say(language, limit=MAX_DEPTH))
+        validate_client_request(ctx.method, ctx.protocol_version, checked)
+        family = ctx.method.partition("/")[0]
+        if family in ("prompts", "resources") and not self._library.servers_with(family):
+            raise ProtocolError(METHOD_NOT_FOUND, "Method not found", ctx.method)
+        if params.get("cursor"):
+            raise ProtocolError(INVALID_PARAMS, BAD_CURSOR.say(language))
+        return params
+
+    def _client(self, ctx: Context, caller: Caller) -> McpClient:
+        if is_stateless(ctx):
+            return StatelessClient(ctx, caller.name or None)
+        log_level = self._changes.session(ctx).log_level
+        return SessionClient(ctx, caller.name or None, log_level, self._closing)
+
+    def _input_schema(self, name: str) -> Json:
+        """For the SDK's check of `Mcp-Param-*` headers, which must not betray a hidden tool."""
+        tool = self._shelf.catalog.find(name)
+        if tool and self._shelf.catalog.allows(tool, self._caller().role):
+            return tool.definition.input_schema
+        return None
+
+    async def _list_tools(self, request: _Request) -> JsonObject:
+        tools = self._shelf.catalog.listed(request.role_name)
+        return {"tools": [replies.tool_entry(tool.definition) for tool in tools]}
+
+    async def _call_tool(self, request: _Request) -> JsonObject:
+        key = (request.params.get("_meta") or {}).get(IDEMPOTENCY_KEY)
+        if not isinstance(key, str | None):
+            why = BAD_KEY.say(self._shelf.language, key=IDEMPOTENCY_KEY)
+            raise ProtocolError(INVALID_PARAMS, why)
+        arguments = request.params.get("arguments")
+        result = await self._shelf.call(
+            request.params["name"],
+            {} if arguments is None else arguments,
+            role=request.role_name,
+            idempotency_key=key,
+            client=request.client,
+        )
+        return replies.tool_result(result, stateless=request.stateless)
+
+    async def _list(self, listing: Listing, request: _Request) -> JsonObject:
+        return {listing.field: await self._library.entries(listing, request.role, request.client)}
+
+    async def _get_prompt(self, request: _Request) -> JsonObject:
+        name, arguments = request.params["name"], request.params.get("arguments")
+        return await self._library.prompt(name, arguments, request.role, request.client)
+
+    async def _read(self, request: _Request) -> JsonObject:
+        return await self._library.read(request.params["uri"], request.role, request.client)
+
+    async def _complete(self, request: _Request) -> JsonObject:
+        return await self._library.complete(request.params, request.role, request.client)
+
+    async def _subscribe(self, request: _Request) -> JsonObject:
+        session = self._changes.session(request.client.ctx)
+        await self._changes.subscribe(session, request.params["uri"], request.role)
+        return {}
+
+    async def _unsubscribe(self, request: _Request) -> JsonObject:
+        session = self._changes.session(request.client.ctx)
+        await self._changes.unsubscribe(session, request.params["uri"])
+        return {}
+
+    async def _listen(self, request: _Request) -> JsonObject:
+        return await self._changes.listen(request.client.ctx, request.role)
+
+    async def _set_level(self, request: _Request) -> JsonObject:
+        self._changes.session(request.client.ctx).log_level = request.params["level"]
+        return {}

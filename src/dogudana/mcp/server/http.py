@@ -1,0 +1,155 @@
+"""Serving many clients over Streamable HTTP."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from dogudana.core import MAX_MESSAGE_BYTES, Policy
+from dogudana.mcp.server.auth import NEEDS_AUTH, Access, RefusedError
+from dogudana.mcp.server.gateway import Gateway, token_holder
+from dogudana.mcp.server.hosts import HEALTH, READINESS, named_origins
+from dogudana.mcp.server.shutdown import Stop, until
+from dogudana.mcp.server.web_server import Site
+from dogudana.shelf import Shelf
+from dogudana.store import StoreError
+from dogudana.text import Phrase, SetupError
+
+PATH = "/mcp"
+METADATA = "/.well-known/oauth-protected-resource"
+
+SERVING_OPENLY = Phrase(
+    "Serving {url} to every program on this machine. `dogudana tokens create` restricts it.",
+    "{url} をこのマシン上のすべてのプログラムに公開しています。"
+    "制限するには `dogudana tokens create` を使います。",
+)
+SERVING_TOKENS = Phrase(
+    "Serving {url} to holders of a bearer token.",
+    "{url} を Bearer トークンの保持者に公開しています。",
+)
+
+logger = logging.getLogger("dogudana")
+
+
+class HttpService:
+    """Refuses, on construction, a site that others can reach and that has no authentication."""
+
+    def __init__(
+        self, shelf: Shelf, site: Site, role: str | None, routes: Sequence[BaseRoute] = ()
+    ) -> None:
+        """`routes` are served beside ours, behind the Host and Origin checks and no others."""
+        self._shelf = shelf
+        self._site = site
+        self._role = role
+        self._other_routes = routes
+        self._access = Access(shelf, role)
+        if self._access.is_open and not site.is_private:
+            raise SetupError(NEEDS_AUTH(url=site.url + PATH))
+
+    async def serve(self, stop: Stop) -> None:
+        """Serve the open shelf on the listening site, then drain the calls in flight."""
+        gateway = Gateway(self._shelf, self._role, stop.asked)
+        sessions = StreamableHTTPSessionManager(
+            gateway.server, max_request_body_size=MAX_MESSAGE_BYTES
+        )
+        deadline = asyncio.create_task(self._insist_in_time(stop))
+        async with gateway, sessions.run():
+            banner = SERVING_OPENLY if self._access.is_open else SERVING_TOKENS
+            logger.info(banner.say(self._shelf.language, url=self._site.url + PATH))
+            await self._site.serve(self._routes(sessions), stop)
+            # A session's call goes on when its connection has gone.
+            async with until(stop.insisted):
+                await gateway.flights.drain()
+        deadline.cancel()
+
+    async def _insist_in_time(self, stop: Stop) -> None:
+        await stop.asked.wait()
+        limits = [tool.policy.timeout for tool in self._shelf.catalog.tools()]
+        await asyncio.sleep(max(limits, default=Policy().timeout) + 1)
+        stop.insisted.set()
+
+    def _routes(self, sessions: StreamableHTTPSessionManager) -> list[BaseRoute]:
+        settings = self._shelf.settings.http
+        metadata_url = self._site.url + METADATA + PATH if settings.jwt else None
+        endpoint: ASGIApp = _Authenticated(sessions, self._access, self._shelf, metadata_url)
+        if settings.allowed_origins:
+            endpoint = CORSMiddleware(
+                endpoint,
+                allow_origins=named_origins(settings),
+                allow_methods=["GET", "POST", "DELETE"],
+                allow_headers=["*"],
+                expose_headers=["Mcp-Session-Id", "WWW-Authenticate"],
+            )
+        # Without an identity provider, metadata would only send clients looking for one.
+        metadata_paths = [METADATA, METADATA + PATH] if settings.jwt else []
+        return [
+            Route(PATH, endpoint),
+            Route(HEALTH, JSONResponse({"ok": True}), methods=["GET"]),
+            Route(READINESS, self._readiness),
+            *(Route(path, self._metadata) for path in metadata_paths),
+            *self._other_routes,
+        ]
+
+    def _readiness(self, _: Request) -> Response:
+        """One server that is down leaves the others serving, so only the store counts."""
+        try:
+            with self._shelf.store.reading() as connection:
+                connection.exec_driver_sql("SELECT 1 FROM calls LIMIT 1")
+        except StoreError:
+            return JSONResponse({"ok": False}, 503)
+        return JSONResponse({"ok": True})
+
+    async def _metadata(self, _: Request) -> Response:
+        assert self._shelf.settings.http.jwt
+        document = {
+            "resource": self._site.url + PATH,
+            "authorization_servers": [self._shelf.settings.http.jwt.issuer],
+            "bearer_methods_supported": ["header"],
+        }
+        return JSONResponse(document, headers={"Access-Control-Allow-Origin": "*"})
+
+
+class _Authenticated:
+    """The MCP endpoint. The token ends here: only its holder's name and role go further."""
+
+    def __init__(
+        self,
+        sessions: StreamableHTTPSessionManager,
+        access: Access,
+        shelf: Shelf,
+        metadata_url: str | None,
+    ) -> None:
+        self._sessions = sessions
+        self._access = access
+        self._language = shelf.language
+        self._challenge = f'resource_metadata="{metadata_url}"' if metadata_url else 'realm="mcp"'
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            caller = await self._access.identify(Headers(scope=scope).get("authorization", ""))
+        except RefusedError as refusal:
+            return await self._refuse(refusal)(scope, receive, send)
+        if caller:
+            # The SDK lets only the same user go on with a session.
+            holder = AccessToken(token="", client_id=caller.name, subject=caller.role, scopes=[])
+            scope["user"] = AuthenticatedUser(holder)
+        token_holder.set(caller)
+        return await self._sessions.handle_request(scope, receive, send)
+
+    def _refuse(self, refusal: RefusedError) -> Response:
+        if refusal.status == 503:
+            headers = {"Retry-After": "1"}
+        else:
+            error = 'error="invalid_token", ' if refusal.error == "invalid_token" else ""
+            headers = {"WWW-Authenticate": f"Bearer {error}{self._challenge}"}
+        body = {"error": refusal.error, "error_description": refusal.why.say(self._language)}
+        return JSONResponse(body, refusal.status, headers)

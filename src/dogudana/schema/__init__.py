@@ -1,0 +1,1 @@
+"""One reading and one walk of JSON Schema."""

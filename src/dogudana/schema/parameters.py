@@ -1,0 +1,162 @@
+"""A tool's parameters at every depth, each with all that the model is told about it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, takewhile
+
+from dogudana.core import Definition, Json, JsonObject
+from dogudana.core.pointers import below
+from dogudana.schema.walk import alternatives, properties_of, required_of, types_of, walk
+from dogudana.text.words import singular, split_name, vocabulary
+
+_LONGEST_PASSAGE = 600
+_NUMBERS, _TEXT = vocabulary("integer number"), vocabulary("string")
+_NARROWING = vocabulary("enum const pattern properties")
+# Outside these, a common word such as "name" is prose, not a parameter being explained.
+_INTRODUCED = re.compile(r"[`'\"*]|\s*[:：=(（]|\s+[-–]\s|\s+(?:param|arg)|\s?[はにでを]")
+_SAYS_DEFAULT = re.compile("default|デフォルト|既定|默认", re.I)
+_NEXT_ENTRY = re.compile(r" / \w+:")
+_WORD = re.compile(r"[A-Za-z0-9_]")
+
+
+@dataclass(slots=True)
+class Parameter:
+    name: str
+    label: str
+    """With its parents, as `body.title`."""
+    pointer: str
+    keywords: JsonObject
+    """Those of its schema, its `$ref` and their branches together."""
+    types: frozenset[str]
+    required: bool
+    description: str
+    passage: str
+    """What the tool's own description says of it."""
+    pieces: tuple[str, ...]
+    """The words of its name, in the singular."""
+    text: str = field(init=False)
+    is_number: bool = field(init=False)
+    is_free_text: bool = field(init=False)
+    last: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.text = self.description or self.passage
+        self.last = self.pieces[-1] if self.pieces else ""
+        self.is_number = bool(self.types) and self.types <= _NUMBERS
+        self.is_free_text = self.types <= _TEXT and _NARROWING.isdisjoint(self.keywords)
+
+    @property
+    def has_default(self) -> bool:
+        """By its schema or its description."""
+        given = self.keywords.get("default") not in (None, "")
+        return given or bool(_SAYS_DEFAULT.search(self.text))
+
+    def has(self, *keywords: str) -> bool:
+        return not self.keywords.keys().isdisjoint(keywords)
+
+
+@lru_cache(maxsize=16384)
+def pieces_of(name: str) -> tuple[str, ...]:
+    """The words of a name, in the singular. Most parameters' names recur from tool to tool."""
+    return tuple(map(singular, split_name(name)))
+
+
+def described(schema: Json) -> str:
+    text = schema.get("description") if isinstance(schema, dict) else None
+    return text.strip() if isinstance(text, str) else ""
+
+
+def parameters_of(definition: Definition) -> list[Parameter]:
+    """Outermost first. A schema that several parameters refer to is entered once."""
+    root, found = definition.input_schema, []
+    waiting: list[tuple[Json, str, str, bool]] = [(root, "/inputSchema", "", True)]
+    entered = {id(root)}
+    places: dict[int, str] = {}
+    for holder, place, parent, needed in waiting:
+        required, properties = required_of(holder), f"{place}/properties"
+        for name, schema in properties_of(holder).items():
+            branches = _branches(schema, root)
+            keywords = branches[0] if len(branches) == 1 else _merged(branches)
+            description = described(keywords)
+            parameter = Parameter(
+                name,
+                parent + name,
+                below(properties, name),
+                keywords,
+                _types(*chain.from_iterable(map(types_of, branches))),
+                needed and name in required,
+                description,
+                "" if description else passage_on(name, definition.description),
+                pieces_of(name),
+            )
+            found.append(parameter)
+            if len(branches) == 1 and "properties" not in keywords and "items" not in keywords:
+                continue
+            for inner, pointer in _objects(branches, parameter.pointer, root):
+                if id(inner) not in entered:
+                    entered.add(id(inner))
+                    if not pointer and not places:
+                        places = _places_in(root)
+                    at = pointer or places.get(id(inner), "/inputSchema")
+                    waiting.append((inner, at, f"{parameter.label}.", parameter.required))
+    return found
+
+
+def _merged(branches: list[JsonObject]) -> JsonObject:
+    return {key: value for branch in reversed(branches) for key, value in branch.items()}
+
+
+@lru_cache
+def _types(*declared: str) -> frozenset[str]:
+    return frozenset(map(str.lower, declared)) - {"null"}
+
+
+def _branches(schema: Json, root: Json) -> list[JsonObject]:
+    if isinstance(schema, dict) and schema.keys().isdisjoint(("$ref", "anyOf", "oneOf", "allOf")):
+        return [schema]
+    return alternatives(schema, root)
+
+
+def _objects(branches: list[JsonObject], place: str, root: Json) -> Iterator[tuple[Json, str]]:
+    """The object schemas of a value or its items, each with its place if it is written there."""
+    items = _branches(branches[0]["items"], root) if branches and "items" in branches[0] else []
+    for group, pointer in ((branches, place), (items, f"{place}/items")):
+        for schema in group:
+            if "properties" in schema:
+                yield schema, pointer if schema is group[0] else ""
+
+
+def _places_in(root: Json) -> dict[int, str]:
+    """Where each schema is first written, by its identity."""
+    return {id(one): at for at, one in reversed([*walk(root, "/inputSchema")])}
+
+
+def passage_on(name: str, description: str) -> str:
+    """From the mention of a parameter to the end of its entry, as in a docstring's Args."""
+    if name not in description:
+        return ""
+    mentions = list(_mentions(name, description))
+    introduced = [at for at in mentions if _INTRODUCED.match(description, at + len(name))]
+    if not introduced and ((name.isalpha() and name.islower()) or not mentions):
+        return ""
+    start = (introduced or mentions)[0]
+    line_start = description.rfind("\n", 0, start) + 1
+    margin = _indent(description[line_start : start + 1])
+    first, *rest = description[start + len(name) : start + _LONGEST_PASSAGE].split("\n")
+    lines = [_NEXT_ENTRY.split(first)[0], *takewhile(lambda line: _indent(line) > margin, rest)]
+    return " ".join(" ".join(lines).split()) or name
+
+
+def _mentions(name: str, text: str) -> Iterator[int]:
+    at = text.find(name) if name else -1
+    while at >= 0:
+        end = at + len(name)
+        if not (at and _WORD.match(text, at - 1)) and not _WORD.match(text, end):
+            yield at
+        at = text.find(name, end)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

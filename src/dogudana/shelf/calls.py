@@ -1,0 +1,156 @@
+"""Turns a tool's name and arguments into a call, and sends it down the guards."""
+
+import os
+import time
+from collections.abc import Awaitable
+from types import MappingProxyType
+
+from dogudana.core import (
+    Call,
+    Caller,
+    Client,
+    Definition,
+    Json,
+    JsonObject,
+    Language,
+    Offer,
+    Policy,
+    Proceed,
+    Result,
+    Risk,
+    Source,
+    Tool,
+    ToolError,
+)
+from dogudana.guards import call_path
+from dogudana.guards.storage import Ledger
+from dogudana.guards.writes.approve import Gate
+from dogudana.guards.writes.commit import changed_nothing
+from dogudana.shelf.catalog import Catalog
+from dogudana.text import Phrase, os_user
+
+MAX_NESTING = 16
+
+TOO_DEEP = Phrase(
+    "Tools have called tools {limit} levels deep.", "ツールの呼び出しが {limit} 段を超えました。"
+)
+REPORT_IT = Phrase(
+    "A tool probably calls itself. Tell the user.",
+    "ツールが自分自身を呼び出しているようです。ユーザーに伝えてください。",
+)
+
+_NOBODY = Client()
+
+
+class Calling:
+    def __init__(self, catalog: Catalog, ledger: Ledger, gate: Gate) -> None:
+        self.ledger = ledger
+        self._catalog = catalog
+        self._paths = {
+            shortens: call_path(ledger, catalog, gate, shortens_ids=shortens)
+            for shortens in (False, True)
+        }
+
+    def call(
+        self,
+        name: str,
+        arguments: Json,
+        role: str | None,
+        language: Language,
+        dry_run: bool,
+        key: str | None,
+        client: Client | None,
+    ) -> Awaitable[Result]:
+        client = client or _NOBODY
+        tool = self._catalog.find(name) or self._stand_in(name)
+        caller = Caller(client.caller or os_user(), role)
+        return self._path(
+            Call(_new_id(), tool, arguments, caller, client, self._nested, language, dry_run, key)
+        )
+
+    @property
+    def _path(self) -> Proceed:
+        return self._paths[self._catalog.served.arrangement.shortens_ids]
+
+    async def _nested(self, parent: Call, name: str, arguments: Json) -> Result:
+        """A tool knows its neighbours by their source's names, whatever the overlays say."""
+        ancestors = _lineage(parent)
+        if len(ancestors) >= MAX_NESTING:
+            message, hint = TOO_DEEP.say(parent.language, limit=MAX_NESTING), REPORT_IT
+            raise ToolError(
+                "TOO_DEEP", message, hint=hint.say(parent.language), category="internal"
+            )
+        tool = self._neighbour(parent.tool, name, arguments)
+        if tool and tool.policy.renamed and isinstance(arguments, dict):
+            arguments = {tool.policy.name_for_model(k): v for k, v in arguments.items()}
+        if tool and tool.policy.fixed and isinstance(arguments, dict):
+            arguments = {k: v for k, v in arguments.items() if k not in tool.policy.fixed}
+        tool = tool or self._catalog.find(name) or self._stand_in(name)
+        writes = tool.policy.risk is not Risk.READ
+        call = Call(
+            _new_id(),
+            tool,
+            arguments,
+            parent.caller,
+            _OnBehalfOf(parent.client),
+            self._nested,
+            parent.language,
+            dry_run=writes and any(ancestor.dry_run for ancestor in ancestors),
+            parent=parent,
+        )
+        problem = None
+        try:
+            result = await self._path(call)
+            problem = result.error
+        finally:
+            if writes and call.trace.dispatched and not (problem and changed_nothing(problem)):
+                for ancestor in ancestors:
+                    ancestor.trace.has_nested_write = True
+        return result
+
+    def _neighbour(self, caller: Tool, name: str, arguments: Json) -> Tool | None:
+        """Of a tool that was cut up, the part whose fixed values the arguments agree with."""
+        given = arguments if isinstance(arguments, dict) else {}
+        fitting = (
+            tool
+            for tool in self._catalog.served.tools
+            if tool.source is caller.source
+            and tool.offer.definition.name == name
+            and all(given.get(key, value) == value for key, value in tool.policy.fixed.items())
+        )
+        return next(fitting, None)
+
+    def _stand_in(self, name: str) -> Tool:
+        """For a name that no tool has."""
+        definition, policy = Definition(str(name)), Policy(secret=self._catalog.served.secrets)
+        return Tool(definition, policy, Offer(definition, self._path), Source())
+
+
+class _OnBehalfOf(Client):
+    """A nested call's result goes to a program, and its questions to the first caller."""
+
+    reads_whole = True
+    meta = MappingProxyType({})
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.caller, self.run_id = client.caller, client.run_id
+        self.capabilities, self.may_approve = client.capabilities, client.may_approve
+
+    def note_write(self) -> None:
+        self._client.note_write()
+
+    async def log(self, params: JsonObject) -> None:
+        await self._client.log(params)
+
+    async def ask(self, method: str, params: JsonObject, key: str | None = None) -> JsonObject:
+        return await self._client.ask(method, params, key)
+
+
+def _new_id() -> str:
+    """One second's ids begin alike, so a batch touches few pages of the log's index."""
+    return f"call_{int(time.time()) & 0xFFFF:04x}{os.urandom(6).hex()}"
+
+
+def _lineage(call: Call | None) -> list[Call]:
+    return [] if call is None else [call, *_lineage(call.parent)]

@@ -1,5 +1,0 @@
-"""Other people's MCP servers as sources of tools, resources and prompts."""
-
-from dogudana.sources.upstream.upstream import Upstream
-
-__all__ = ["Upstream"]
