@@ -21,7 +21,8 @@ import httpx2
 
 from benchmarks.soak_parts.clients import Agent, Tally
 from benchmarks.soak_parts.team import Nginx, Replica
-from dogudana.store import Store, approvals, calls, keys, tokens
+from dogudana.store import approvals, calls, keys, tokens
+from dogudana.store.database import Store
 from dogudana.text import SetupError
 from tests.support.databases import Cluster, postgres_programs
 

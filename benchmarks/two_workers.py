@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from dogudana.agent.stored_runs import stored_runs
-from dogudana.store import Store
+from dogudana.store.database import Store
 from tests.support import DOGUDANA
 from tests.support.agents import effects, write_shelf
 from tests.support.databases import Cluster, postgres_programs

@@ -18,7 +18,8 @@ import psutil
 from dogudana import Shelf
 from dogudana.insights import study
 from dogudana.mcp.server.replies import tool_entry
-from dogudana.store import Store, calls
+from dogudana.store import calls
+from dogudana.store.database import Store
 from tests.support.logs import support_desk, write
 
 SERVER = Path(__file__).with_name("server.py")

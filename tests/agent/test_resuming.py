@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from dogudana import Agent, SetupError, Shelf
 from dogudana.agent.stored_runs import TakenError, journal_of, stored_run
-from dogudana.store import Store, approvals, metadata, runs
+from dogudana.store import approvals, runs
+from dogudana.store.database import Store, metadata
 from tests.support import model_errors as errors
 from tests.support.agents import effects, write_shelf
 from tests.support.model_server import ModelServer, calls

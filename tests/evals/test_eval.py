@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-from dogudana.store import Store, evals
+from dogudana.store import evals
+from dogudana.store.database import Store
 from tests.support import DOGUDANA, cli
 from tests.support import model_errors as errors
 from tests.support.agents import effects

@@ -1,6 +1,7 @@
 """Eval runs and kept replies, in both databases."""
 
-from dogudana.store import Store, evals
+from dogudana.store import evals
+from dogudana.store.database import Store
 
 
 def report(shelf):

@@ -10,7 +10,8 @@ import pytest
 
 from dogudana import Shelf
 from dogudana.evals.cases import read_cases
-from dogudana.store import Store, approvals
+from dogudana.store import approvals
+from dogudana.store.database import Store
 from dogudana.worker import Worker
 from tests.support import ROOT, cli
 from tests.support import model_errors as errors

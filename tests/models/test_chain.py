@@ -6,7 +6,8 @@ import pytest
 
 from dogudana.core import Definition
 from dogudana.models import Chain, Endpoint, ModelsFailedError, Outcome, Prompt
-from dogudana.store import Store, quotas
+from dogudana.store import quotas
+from dogudana.store.database import Store
 from tests.support import free_port
 from tests.support import model_errors as errors
 from tests.support.model_server import ModelServer, Refusal, calls

@@ -7,7 +7,7 @@ import pytest
 
 from dogudana import Shelf
 from dogudana.config.settings import ShelfSettings
-from dogudana.shelf.background import wait_for
+from dogudana.shelf.lifecycle import wait_for
 from dogudana.store import approvals, calls
 from tests.support import ROOT
 
@@ -17,15 +17,15 @@ TILL = ROOT / "tests" / "support" / "till.py"
 @pytest.fixture(scope="session", params=["python", "proxied"])
 def running_till(request):
     shelf = Shelf.load(TILL if request.param == "python" else [sys.executable, str(TILL)])
-    wait_for(shelf.catalog.running.hold())
+    wait_for(shelf.catalog.lifecycle.hold())
     yield shelf
-    wait_for(shelf.catalog.running.release())
+    wait_for(shelf.catalog.lifecycle.release())
 
 
 class Till:
     def __init__(self, running, book):
         self.running, self.book = running, book
-        self.is_proxied = running.catalog.running.has_servers
+        self.is_proxied = running.catalog.lifecycle.has_servers
         self.configure()
 
     def configure(self, server=None, **keys):

@@ -11,7 +11,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from dogudana import Result, ToolError
 from dogudana.core import UnreachableError
-from dogudana.store import Store, approvals, calls, keys
+from dogudana.store import approvals, calls, keys
+from dogudana.store.database import Store
 from tests.support.scripted_source import DESTRUCTIVE, Scripted, shelf_of
 
 FATES = ["ok", "ok", "ok", "refused", "crash", "unsent", "lost"]

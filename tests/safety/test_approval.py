@@ -7,7 +7,8 @@ import pytest
 
 from dogudana import SetupError
 from dogudana.core import Client
-from dogudana.store import Store, StoreError, approvals
+from dogudana.store import approvals
+from dogudana.store.database import Store, StoreError
 
 pytestmark = pytest.mark.anyio
 

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from dogudana.store import Store, StoreError, database, keys
+from dogudana.store import database, keys
+from dogudana.store.database import Store, StoreError
 
 pytestmark = pytest.mark.anyio
 

@@ -14,8 +14,9 @@ from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.routing import Route
 
 from dogudana.core import MAX_MESSAGE_BYTES, Result
+from dogudana.mcp.server import jwt as jwts
 from dogudana.mcp.server.http import HttpService
-from dogudana.mcp.server.web_server import Site
+from dogudana.mcp.server.web_server import WebServer
 from dogudana.shelf import Shelf
 from dogudana.store import tokens
 from dogudana.text import SetupError
@@ -161,7 +162,7 @@ async def test_parameter_headers_are_checked_without_betraying_a_hidden_tool():
 )
 def test_it_does_not_start_beyond_loopback_without_authentication(address, http):
     shelf = team_shelf(http=http)
-    site = Site(address, shelf.settings.http, "en")
+    site = WebServer(address, shelf.settings.http, "en")
     token_for(shelf, "kim", console=True)
     with pytest.raises(SetupError, match="dogudana tokens create"):
         HttpService(shelf, site, None)

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from dogudana.config.settings import ShelfSettings
 from dogudana.core import Client, ProtocolError, Role, UnreachableError
-from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Library
-from dogudana.mcp.server.uris import may_name
+from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Resources, may_name
 from tests.support.scripted_source import Scripted
 
 pytestmark = pytest.mark.anyio
@@ -43,7 +42,7 @@ def holding(label, uris=(), templates=(), prompts=(), unlisted=()):
 
 
 def library_of(sources, **settings):
-    return Library(sources, ShelfSettings.model_validate(settings), "en")
+    return Resources(sources, ShelfSettings.model_validate(settings), "en")
 
 
 async def reader_of(library, uri, role=ANYONE):

@@ -10,7 +10,8 @@ from contextlib import ExitStack, asynccontextmanager
 import httpx2
 import pytest
 
-from dogudana.store import Store, approvals, migrations, tokens
+from dogudana.store import approvals, migrations, tokens
+from dogudana.store.database import Store
 from tests.support import DOGUDANA, free_port
 from tests.support.serving import ACCEPT, PATIENCE, WebClient, listening, problem_in
 

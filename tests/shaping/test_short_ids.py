@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dogudana.core import Result
-from dogudana.store import Store
+from dogudana.store.database import Store
 from dogudana.store.short_ids import assign, originals
 from tests.support.shaping import Rig, texts
 

@@ -66,7 +66,7 @@ def cluster():
 @pytest.fixture(params=["sqlite", "postgres"])
 def store_location(request, private_store, monkeypatch):
     """An empty store of each kind, which is also the default one for this test."""
-    from dogudana.store import Store
+    from dogudana.store.database import Store
 
     location = str(private_store)
     if request.param == "postgres":

@@ -19,7 +19,8 @@ import psutil
 from dogudana import Shelf
 from dogudana.agent.stored_runs import stored_runs
 from dogudana.models.client import Model
-from dogudana.store import Store, approvals, keys, runs
+from dogudana.store import approvals, keys, runs
+from dogudana.store.database import Store
 from dogudana.worker import worker
 from tests.support.agents import effects, write_shelf
 from tests.support.model_server import ModelServer, calls

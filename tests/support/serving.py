@@ -13,7 +13,7 @@ import httpx2
 from dogudana.mcp.server.http import HttpService
 from dogudana.mcp.server.shutdown import Stop
 from dogudana.mcp.server.stdio import serve_stdio
-from dogudana.mcp.server.web_server import Site
+from dogudana.mcp.server.web_server import WebServer
 from dogudana.mcp.server.wire import Wire
 from tests.support import DOGUDANA
 
@@ -177,7 +177,7 @@ def reply_in(response):
 @asynccontextmanager
 async def on_http(shelf, role=None, routes=()):
     """A client of an open shelf, served in this process on a loopback port."""
-    site = Site("0", shelf.settings.http, shelf.language)
+    site = WebServer("0", shelf.settings.http, shelf.language)
     service, stop = HttpService(shelf, site, role, routes), Stop()
     with site.listen():
         serving = asyncio.create_task(service.serve(stop))

@@ -22,7 +22,7 @@ from dogudana.guards.shape import shape
 from dogudana.guards.short_ids import short_ids
 from dogudana.mcp.server.replies import tool_result
 from dogudana.results import read_more_offer
-from dogudana.store import Store
+from dogudana.store.database import Store
 from dogudana.text import count_tokens
 
 ANN = Caller("ann")

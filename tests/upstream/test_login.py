@@ -20,7 +20,8 @@ from mcp.shared.auth import OAuthToken
 
 from dogudana.core import UnreachableError
 from dogudana.mcp.client.login import log_in, log_out
-from dogudana.store import Store, logins
+from dogudana.store import logins
+from dogudana.store.database import Store
 from dogudana.text import SetupError
 from tests.support import cli, free_port, sdk_server
 from tests.support.upstreams import Tried, on_loopback

@@ -16,7 +16,8 @@ import pytest
 from dogudana import Agent, SetupError, Shelf
 from dogudana.agent.stored_runs import stored_runs
 from dogudana.config.settings import AgentSettings
-from dogudana.store import Store, approvals
+from dogudana.store import approvals
+from dogudana.store.database import Store
 from dogudana.worker import Worker, schedules, worker
 from tests.support import DOGUDANA
 from tests.support.agents import effects, write_shelf

@@ -14,7 +14,8 @@ from dogudana.config.settings import AgentSettings
 from dogudana.core import JsonObject
 from dogudana.models import dump_history, load_history
 from dogudana.shelf import Shelf
-from dogudana.store import Store, StoreError, runs
+from dogudana.store import runs
+from dogudana.store.database import Store, StoreError
 from dogudana.text import Phrase, SetupError
 
 POLL_SECONDS = 0.25

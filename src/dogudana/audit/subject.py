@@ -12,7 +12,7 @@ from dogudana.inference.capabilities import code_parameters, operation_choice
 from dogudana.inference.paths import path_parameters
 from dogudana.inference.verbs import name_verbs, opening, said_verbs
 from dogudana.providers.targets import limits_of
-from dogudana.providers.violations import Breach, breaches
+from dogudana.providers.violations import Violation, violations
 from dogudana.schema.parameters import parameters_of
 from dogudana.schema.walk import walk
 from dogudana.text import Message, count_tokens
@@ -67,10 +67,10 @@ class Subject:
         return tuple(self.targets)
 
     @cached_property
-    def breaches(self) -> list[Breach]:
+    def violations(self) -> list[Violation]:
         limits = limits_of(*self.all_targets)
         server = "" if self.has_clients_prefix else _prefix_name(self.server)
-        return [*breaches(self.definition, limits, server, self.schemas)]
+        return [*violations(self.definition, limits, server, self.schemas)]
 
     @cached_property
     def written(self) -> str:

@@ -12,7 +12,7 @@ from dogudana.cli.output import say
 from dogudana.config.settings import HttpSettings
 from dogudana.console import PATH, Console
 from dogudana.mcp.server import shutdown
-from dogudana.mcp.server.web_server import Site
+from dogudana.mcp.server.web_server import WebServer
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase
 
@@ -30,12 +30,12 @@ USE_TOKEN = Phrase(
 logger = logging.getLogger("dogudana")
 
 
-def console_on(site: Site, shelf: Shelf) -> Console:
+def console_on(site: WebServer, shelf: Shelf) -> Console:
     """A server that others reach has no link: whoever read its logs could approve."""
     return Console(shelf, with_link=site.is_private)
 
 
-def announce(console: Console, site: Site, shelf: Shelf) -> None:
+def announce(console: Console, site: WebServer, shelf: Shelf) -> None:
     """Say how to get in, once the site listens."""
     if console.link:
         # Only this process knows the key, so the link goes past any load balancer.
@@ -57,7 +57,7 @@ def announce(console: Console, site: Site, shelf: Shelf) -> None:
 def command(shelf: Shelf, port: int) -> None:
     """Serve the web console on this machine, and print the link that logs you in."""
     # The shelf's [http] table describes `serve`, and must not open this port to other hosts.
-    site = Site(str(port), HttpSettings(), shelf.language)
+    site = WebServer(str(port), HttpSettings(), shelf.language)
     console = console_on(site, shelf)
     routes = [Route("/", RedirectResponse(PATH), methods=["GET"]), *console.routes]
 

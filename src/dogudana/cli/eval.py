@@ -16,6 +16,7 @@ from dogudana.cli.eval_options import progress, say_estimate, with_examiner
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import language, say, show, show_json, show_table
 from dogudana.core import JsonObject
+from dogudana.store import tables
 from dogudana.text import Phrase, SetupError, nearest
 
 if TYPE_CHECKING:
@@ -78,12 +79,11 @@ def command(
 ) -> None:
     """Ask a model each of the CASES, and score the tool and the arguments that it chooses."""
     from dogudana.evals.report_text import Table, describe
-    from dogudana.store import evals
 
     report = asyncio.run(_evaluate(shelf, cases, examiner, against, only_estimate=estimate))
     if not estimate:
         report["cases_file"] = ", ".join(map(str, files))
-        report["id"] = evals.record(shelf.store, report)
+        report["id"] = tables.evals.record(shelf.store, report)
     if output_format == "json":
         show_json(report)
     elif not estimate:

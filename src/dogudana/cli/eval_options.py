@@ -152,7 +152,7 @@ def _examiner(
     from dogudana.agent import chain_for
     from dogudana.config.settings import AgentSettings
     from dogudana.evals.attempts import Examiner
-    from dogudana.evals.requests import Asker
+    from dogudana.evals.requests import Requester
 
     agents = shelf.settings.agents
     if agent and agent not in agents:
@@ -161,4 +161,4 @@ def _examiner(
     settings = settings.model_copy(update={"role": role or settings.role})
     # One model only: a fallback's replies would be scored as its.
     chain = chain_for(shelf, [model] if model else settings.models[:1])
-    return Examiner(Asker(chain, shelf.store, fresh=fresh), settings, **pace)
+    return Examiner(Requester(chain, shelf.store, fresh=fresh), settings, **pace)

@@ -36,9 +36,9 @@ async def _print(shelf: Shelf, target: str, role: str | None) -> bool:
             raise failure
         if any(source.callable for source in catalog.sources.values()):
             # As `Shelf.export` does, since `Shelf.handle` will answer the calls.
-            if catalog.served.clashes:
-                raise SetupError(lines(catalog.served.clashes))
-            tools, remarks = catalog.listed(role), catalog.served.remarks
+            if catalog.toolset.clashes:
+                raise SetupError(lines(catalog.toolset.clashes))
+            tools, remarks = catalog.listed(role), catalog.toolset.remarks
             is_whole = len(catalog.usable(role)) >= len(catalog.tools(role))
         else:
             tools, remarks, is_whole = catalog.tools(role), [], True

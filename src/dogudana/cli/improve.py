@@ -111,7 +111,7 @@ async def _improve(
     from dogudana.evals.evaluation import Evaluation, Side
     from dogudana.evals.improve import Improver
     from dogudana.evals.questions import pose, servable
-    from dogudana.evals.requests import Asker
+    from dogudana.evals.requests import Requester
 
     role = examiner.agent.role
 
@@ -128,7 +128,7 @@ async def _improve(
         if only_estimate:
             return estimate
         # Its replies are kept too, so that a second run writes the very rewrites that were shown.
-        asker = Asker(writer, shelf.store, fresh=examiner.asker.fresh)
+        asker = Requester(writer, shelf.store, fresh=examiner.asker.fresh)
         rewrites = [
             await improver.try_rewriting(name, asker)
             for name in chosen or await improver.suspects()

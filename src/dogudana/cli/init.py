@@ -7,7 +7,7 @@ import click
 
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import say, show, show_json
-from dogudana.config.init import Starter
+from dogudana.config.init import FirstShelf
 from dogudana.core import Tool
 from dogudana.shelf import DEFAULT_FILE, Shelf
 from dogudana.text import Phrase, SetupError
@@ -49,7 +49,7 @@ def command(shelf: Shelf, output_format: str) -> None:
     if DEFAULT_FILE.exists():
         raise SetupError(EXISTS(file=DEFAULT_FILE))
     given = click.get_current_context().params
-    starter = Starter(given["sources"], shelf.settings.servers, DEFAULT_FILE, given["store"])
+    starter = FirstShelf(given["sources"], shelf.settings.servers, DEFAULT_FILE, given["store"])
     if not starter.tables or shelf.file:
         raise SetupError(NOTHING_TO_SERVE())
     tools = asyncio.run(_tools(shelf))

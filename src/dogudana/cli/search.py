@@ -80,9 +80,9 @@ async def _tools(shelf: Shelf, role: str | None) -> list[Tool]:
         # A search without one server's tools would look complete.
         for failure in catalog.failures.values():
             raise failure
-        if catalog.served.clashes:
-            raise SetupError(lines(catalog.served.clashes))
-        for remark in catalog.served.remarks:
+        if catalog.toolset.clashes:
+            raise SetupError(lines(catalog.toolset.clashes))
+        for remark in catalog.toolset.remarks:
             say(remark)
         return catalog.usable(role)
 

@@ -62,9 +62,9 @@ def _over_stdio(shelf: Shelf, role: str | None, wire: Wire) -> None:
 def _over_http(shelf: Shelf, role: str | None, address: str) -> None:
     from dogudana.cli.console import announce, console_on
     from dogudana.mcp.server.http import HttpService
-    from dogudana.mcp.server.web_server import Site
+    from dogudana.mcp.server.web_server import WebServer
 
-    site = Site(address, shelf.settings.http, shelf.language)
+    site = WebServer(address, shelf.settings.http, shelf.language)
     console = console_on(site, shelf)
     service = HttpService(shelf, site, role, console.routes)
 

@@ -43,7 +43,7 @@ _BASES = {
 }
 
 
-class Starter:
+class FirstShelf:
     """`servers` are those of the shelf that `sources` were loaded as."""
 
     def __init__(

@@ -23,7 +23,7 @@ from dogudana.sources.definitions import Definitions
 from dogudana.text import Phrase, SetupError, user_path
 
 if TYPE_CHECKING:
-    from dogudana.store import Store
+    from dogudana.store.database import Store
 
 Named: TypeAlias = str | os.PathLike[str] | Sequence[str]
 

@@ -13,12 +13,11 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from dogudana.console.exchange import HOME, Exchange
 from dogudana.console.login import Door, are_equal
 from dogudana.console.pages import approvals, calls, evals, insights, runs, tools
-from dogudana.console.visit import Page, RefusedError, View, Visit, not_found
+from dogudana.console.request import HOME, Exchange, Page, RefusedError, View, Visit, not_found
 from dogudana.shelf import Shelf
-from dogudana.store import StoreError
+from dogudana.store.database import StoreError
 from dogudana.text import Phrase
 
 PATH = "/console"

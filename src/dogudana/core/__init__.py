@@ -7,8 +7,7 @@ from dogudana.core.errors import Category, Code, Problem, ToolError
 from dogudana.core.finding import Failure, Finding, Severity
 from dogudana.core.policy import Policy, Rate, Risk, Role
 from dogudana.core.result import Result, text_block
-from dogudana.core.source import Offer, Source, UnreachableError
-from dogudana.core.tool import Tool
+from dogudana.core.tool import Offer, Source, Tool, UnreachableError
 from dogudana.core.values import (
     MAX_DEPTH,
     MAX_MESSAGE_BYTES,

@@ -1,10 +1,74 @@
-"""A tool on a shelf."""
+"""A tool on a shelf, and the source that offers it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
 
+from dogudana.core.call import Call, Client, Proceed, ProtocolError
 from dogudana.core.definition import Definition
 from dogudana.core.policy import Policy
-from dogudana.core.source import Offer, Source
+from dogudana.core.values import Json, JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A tool as its source has it, before any overlay."""
+
+    definition: Definition
+    run: Proceed
+    """Gets the final arguments. May raise `ToolError`, `UnreachableError` or `ProtocolError`.
+
+    It keeps no time limit of its own, and is cancelled when the call's has passed.
+    """
+    preview: Proceed | None = None
+    """Says what `run` would do, with no effect."""
+    settings: JsonObject = field(default_factory=dict)
+    """Keys of a `[tools.X]` table that the tool's author gave in code."""
+    function: Callable[..., object] | None = None
+    """The Python function, if that is what the tool is."""
+    check: Callable[[Call], object] | None = None
+    """Raises the `ToolError` that `run` would for arguments that only the tool can judge."""
+
+
+class UnreachableError(Exception):
+    """The source did not answer. `sent` is false only if it certainly never got the request."""
+
+    def __init__(self, reason: str, *, sent: bool) -> None:
+        super().__init__(reason)
+        self.sent = sent
+
+
+class Source:
+    """A provider of tools, resources and prompts. This base has none and needs no starting."""
+
+    offers: Sequence[Offer] = ()
+    instructions: str | None = None
+    capabilities: Mapping[str, Json] = MappingProxyType({})
+    """MCP server capabilities, which say what `request` may be used for."""
+    needs_start: bool = False
+    """Whether `offers` is unknown until `start` has run."""
+    callable: bool = True
+    """False for bare definitions."""
+
+    async def start(self, notify: Callable[[str, JsonObject], None]) -> None:
+        """Connect and learn `offers`, or raise `SetupError`.
+
+        Call `notify` with the method and params of each notification that belongs to no
+        request. For `notifications/tools/list_changed`, update `offers` first.
+        """
+
+    async def stop(self) -> None:
+        """Let go of everything. Safe to call in any state, and from any task."""
+
+    async def ready(self) -> None:
+        """Return once a request could be sent, or raise `UnreachableError`."""
+
+    async def request(self, method: str, params: JsonObject, client: Client) -> JsonObject:
+        """Answer a resources, prompts or completion request with its raw result.
+
+        Lists come whole, with no cursor. May raise `ProtocolError` or `UnreachableError`.
+        """
+        raise ProtocolError(-32601, f"Method not found: {method}")
 
 
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)

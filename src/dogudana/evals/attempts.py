@@ -8,8 +8,8 @@ from dogudana.agent import Loop, Run
 from dogudana.agent.secrets import masked
 from dogudana.config.settings import AgentSettings
 from dogudana.core import Failure
-from dogudana.evals.read_only_shelf import Rehearsal
-from dogudana.evals.requests import Asker, Request
+from dogudana.evals.read_only_shelf import ReadOnlyShelf
+from dogudana.evals.requests import Request, Requester
 from dogudana.evals.scoring import Miss, Question, judge_reply, judge_task
 from dogudana.models import ModelsFailedError, Prompt, Reply, ToolCall, Turn, Usage
 from dogudana.shelf import Shelf
@@ -54,7 +54,7 @@ class Attempt:
 class Examiner:
     """The conditions that every shelf of one eval is measured under."""
 
-    asker: Asker
+    asker: Requester
     agent: AgentSettings
     repeats: int = 1
     concurrency: int = 4
@@ -76,7 +76,7 @@ class Examiner:
         async def attempt(question: Question, repeat: int) -> Attempt:
             async with turnstile:
                 way = self._task if question.case.is_task else self._single
-                made = await way(Rehearsal(shelf, self.agent.role, question), question, repeat)
+                made = await way(ReadOnlyShelf(shelf, self.agent.role, question), question, repeat)
             advance()
             return made
 
@@ -90,7 +90,7 @@ class Examiner:
         prompt = Prompt(question.case.prompt)
         return Request([prompt], question.offered, self.agent.instructions, choice, repeat)
 
-    async def _single(self, rehearsal: Rehearsal, question: Question, repeat: int) -> Attempt:
+    async def _single(self, rehearsal: ReadOnlyShelf, question: Question, repeat: int) -> Attempt:
         """In search mode the model may look for tools first. No other tool is run."""
         request = self._opening(question, repeat)
         replies: list[Reply] = []
@@ -106,7 +106,7 @@ class Examiner:
             found = await rehearsal.look_for_tools(reply.calls)
             request = replace(request, history=[*request.history, reply, *found])
 
-    async def _task(self, rehearsal: Rehearsal, question: Question, repeat: int) -> Attempt:
+    async def _task(self, rehearsal: ReadOnlyShelf, question: Question, repeat: int) -> Attempt:
         run = Run(self.agent, [Prompt(question.case.prompt)])
         await Loop(rehearsal.shelf, self.asker.repeating(repeat), run, rehearsal.dispatch).finish()
         if not run.answered:

@@ -10,8 +10,8 @@ from dogudana.evals.questions import READ_MORE
 from dogudana.evals.rewrite import NONE, neighbours
 from dogudana.evals.structured_output import (
     TEXT,
-    Consultation,
     OffFormError,
+    StructuredRequest,
     as_shown,
     list_of,
     record,
@@ -117,11 +117,11 @@ def logged_cases(runs: Iterable[Run]) -> Iterator[JsonObject]:
 
 def _consultation(
     tool: Tool | None, tools: Sequence[Tool], each: int, language: Language
-) -> Consultation:
+) -> StructuredRequest:
     if tool is None:
         lines = (f"- {t.name}: {shorten(t.definition.description, 120)}" for t in tools)
         prompt = FOR_NONE.say(language, count=each, tools="\n".join(lines))
-        return Consultation(prompt, record(cases=list_of(record(prompt=TEXT))), language)
+        return StructuredRequest(prompt, record(cases=list_of(record(prompt=TEXT))), language)
     prompt = FOR_TOOL.say(
         language,
         count=each,
@@ -130,7 +130,7 @@ def _consultation(
         others=neighbours(tool, tools) or NONE,
     )
     case = record(prompt=TEXT, arguments={"type": "object"})
-    return Consultation(prompt, record(cases=list_of(case)), language)
+    return StructuredRequest(prompt, record(cases=list_of(case)), language)
 
 
 def _fault(tool: Tool, arguments: JsonObject) -> str | None:

@@ -11,7 +11,7 @@ from dogudana.evals.attempts import Attempt
 from dogudana.evals.cases import Case
 from dogudana.evals.questions import pose, servable
 from dogudana.evals.report import compare
-from dogudana.evals.requests import Asker
+from dogudana.evals.requests import Requester
 from dogudana.evals.rewrite import own_parameters, rewrite_consultation
 from dogudana.evals.scoring import Question
 from dogudana.evals.structured_output import OffFormError, as_shown
@@ -88,7 +88,7 @@ class Improver:
         blame = Counter(name for a in attempts if a.failure for name in _involved(a))
         return [name for name, _ in blame.most_common() if name in self._tools()][:MOST_TOOLS]
 
-    async def try_rewriting(self, name: str, writer: Asker) -> Rewrite:
+    async def try_rewriting(self, name: str, writer: Requester) -> Rewrite:
         language = self._shelf.language
         tools = self._tools()
         tool = tools[name]

@@ -17,7 +17,7 @@ class _Eval(Client):
     caller = "eval"
 
 
-class Rehearsal:
+class ReadOnlyShelf:
     """For one attempt at one case."""
 
     def __init__(self, shelf: Shelf, role: str | None, question: Question) -> None:

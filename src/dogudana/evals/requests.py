@@ -16,7 +16,8 @@ from dogudana.models import (
     dump_history,
     load_history,
 )
-from dogudana.store import Store, evals
+from dogudana.store import evals
+from dogudana.store.database import Store
 from dogudana.text import count_tokens
 
 GIVE_UP_AFTER = 8
@@ -46,7 +47,7 @@ class Request:
         }
 
 
-class Asker:
+class Requester:
     """`fresh` asks again even where a reply is kept."""
 
     def __init__(self, chain: Chain, store: Store, *, fresh: bool = False) -> None:
@@ -82,7 +83,7 @@ class Asker:
         turns = [Prompt(history)] if isinstance(history, str) else history
         return await self.send(Request(turns, tools, instructions, tool_choice, self._repeat))
 
-    def repeating(self, repeat: int) -> "Asker":
+    def repeating(self, repeat: int) -> "Requester":
         """The same asker, with replies of its own from `ask`."""
         again = copy(self)
         again._repeat = repeat

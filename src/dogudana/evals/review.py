@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dogudana.core import Finding, JsonObject, Language, Risk, Tool
 from dogudana.evals.rewrite import rewrite_consultation
-from dogudana.evals.structured_output import TEXT, Consultation, as_shown, list_of, record
+from dogudana.evals.structured_output import TEXT, StructuredRequest, as_shown, list_of, record
 from dogudana.text import Message, Phrase
 
 INVENTORY = Phrase(
@@ -76,7 +76,7 @@ _PROBLEMS = record(
 class Topic:
     part: str
     tool: str | None
-    consultation: Consultation
+    consultation: StructuredRequest
 
 
 def topics(
@@ -93,7 +93,7 @@ def topics(
         if source := _source_of(tool):
             name = tool.offer.definition.name
             prompt = ERRORS.say(language, tool=name, source=source)
-            yield Topic("errors", name, Consultation(prompt, _PROBLEMS, language))
+            yield Topic("errors", name, StructuredRequest(prompt, _PROBLEMS, language))
 
 
 def in_words(part: str, opinion: JsonObject) -> Iterator[str | Phrase | Message]:
@@ -111,7 +111,7 @@ def in_words(part: str, opinion: JsonObject) -> Iterator[str | Phrase | Message]
         yield opinion["patch"] if opinion["problems"] else NO_PROBLEMS
 
 
-def _inventory(tools: Sequence[Tool], language: Language) -> Consultation:
+def _inventory(tools: Sequence[Tool], language: Language) -> StructuredRequest:
     entry = record(
         name=TEXT | {"enum": [tool.name for tool in tools]},
         jobs=list_of(TEXT),
@@ -120,7 +120,7 @@ def _inventory(tools: Sequence[Tool], language: Language) -> Consultation:
         permissions=TEXT,
     )
     prompt = INVENTORY.say(language, tools="\n".join(as_shown(t.definition) for t in tools))
-    return Consultation(prompt, record(tools=list_of(entry), overall=TEXT), language)
+    return StructuredRequest(prompt, record(tools=list_of(entry), overall=TEXT), language)
 
 
 def _source_of(tool: Tool) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dogudana.core import Finding, JsonObject, Language, Tool
-from dogudana.evals.structured_output import TEXT, Consultation, as_shown
+from dogudana.evals.structured_output import TEXT, StructuredRequest, as_shown
 from dogudana.text import Phrase, shorten
 from dogudana.text.words import words
 
@@ -50,7 +50,7 @@ def rewrite_consultation(
     findings: Sequence[Finding],
     language: Language,
     misses: Sequence[str] = (),
-) -> Consultation:
+) -> StructuredRequest:
     """Its answer has a `description`, and may have `parameters` by the model's names."""
     found = [finding.message for finding in findings if finding.tool == tool.name]
     evidence = [*misses[:MOST_EVIDENCE], *found[:MOST_EVIDENCE]]
@@ -66,7 +66,7 @@ def rewrite_consultation(
         described = {"properties": dict.fromkeys(own, TEXT), "additionalProperties": False}
         fields["parameters"] = {"type": "object"} | described
     schema = {"type": "object", "properties": fields, "required": ["description"]}
-    return Consultation(prompt, schema, language)
+    return StructuredRequest(prompt, schema, language)
 
 
 def own_parameters(tool: Tool) -> dict[str, str]:

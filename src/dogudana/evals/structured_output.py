@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dogudana.agent import parsed
 from dogudana.core import Definition, Json, JsonObject, Language, compact
-from dogudana.evals.requests import Asker
+from dogudana.evals.requests import Requester
 from dogudana.models import Chain, Reply
 from dogudana.schema.validator import validator_for
 from dogudana.text import Phrase, SetupError, shorten
@@ -40,7 +40,7 @@ class OffFormError(SetupError):
 
 
 @dataclass(frozen=True, slots=True)
-class Consultation:
+class StructuredRequest:
     prompt: str
     schema: JsonObject
     language: Language
@@ -48,7 +48,7 @@ class Consultation:
     def for_pasting(self) -> str:
         return AS_JSON.say(self.language, prompt=self.prompt, schema=compact(self.schema))
 
-    async def put_to(self, chain: Chain | Asker) -> JsonObject:
+    async def put_to(self, chain: Chain | Requester) -> JsonObject:
         """Raises `OffFormError`, or `ModelsFailedError` if the provider fails."""
         validator = validator_for(self.schema)
         submit = Definition(SUBMIT, SUBMITS.say(self.language), self.schema)

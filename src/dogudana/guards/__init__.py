@@ -12,7 +12,7 @@ from dogudana.guards.log import record
 from dogudana.guards.run import run
 from dogudana.guards.shape import shape
 from dogudana.guards.short_ids import short_ids
-from dogudana.guards.storage import Ledger
+from dogudana.guards.storage import Storage
 from dogudana.guards.validate import validate
 from dogudana.guards.writes.approve import Gate, approve
 from dogudana.guards.writes.commit import commit
@@ -20,20 +20,20 @@ from dogudana.guards.writes.once import once
 from dogudana.guards.writes.rate import rate
 
 
-def call_path(ledger: Ledger, directory: Directory, gate: Gate, *, shortens_ids: bool) -> Proceed:
+def call_path(storage: Storage, directory: Directory, gate: Gate, *, shortens_ids: bool) -> Proceed:
     guards: list[Guard | None] = [
-        partial(record, ledger=ledger),
+        partial(record, storage=storage),
         contain,
         partial(authorize, directory=directory),
-        partial(shape, store=ledger.store, shelf=ledger.shelf),
-        partial(short_ids, store=ledger.store, shelf=ledger.shelf) if shortens_ids else None,
+        partial(shape, store=storage.store, shelf=storage.shelf),
+        partial(short_ids, store=storage.store, shelf=storage.shelf) if shortens_ids else None,
         validate,
         argument_rules,
-        partial(dry_run, ledger=ledger),
-        partial(once, ledger=ledger),  # Before the rate, since a repeat runs nothing.
-        partial(rate, ledger=ledger),
-        partial(approve, ledger=ledger, gate=gate),
-        partial(commit, ledger=ledger),
+        partial(dry_run, storage=storage),
+        partial(once, storage=storage),  # Before the rate, since a repeat runs nothing.
+        partial(rate, storage=storage),
+        partial(approve, storage=storage, gate=gate),
+        partial(commit, storage=storage),
     ]
     innermost: Proceed = run
     return reduce(_around, filter(None, reversed(guards)), innermost)

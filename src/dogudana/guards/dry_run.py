@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dogudana.core import Call, JsonObject, Proceed, Result
 from dogudana.guards.run import preview
-from dogudana.guards.storage import Ledger
+from dogudana.guards.storage import Storage
 from dogudana.guards.writes.approve import is_gated
 from dogudana.guards.writes.once import earlier_action, keys_of, refusal_for
 from dogudana.masking import masked
@@ -20,13 +20,13 @@ NOTHING_DONE = Phrase(
 )
 
 
-async def dry_run(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
+async def dry_run(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     if not call.dry_run:
         return await proceed(call)
     tool, policy = call.tool, call.tool.policy
     said: JsonObject = {"preview": WOULD_CALL.say(call.language, tool=tool.name)}
-    keyed = replace(call, once_keys=keys_of(call, ledger.shelf))
-    if keyed.once_keys and (first := await asyncio.to_thread(earlier_action, keyed, ledger)):
+    keyed = replace(call, once_keys=keys_of(call, storage.shelf))
+    if keyed.once_keys and (first := await asyncio.to_thread(earlier_action, keyed, storage)):
         if refusal := refusal_for(keyed, first):
             return Result.failed(refusal)
         said["already_ran_at"] = moment(first.started_at)

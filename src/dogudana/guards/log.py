@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from dogudana.core import Call, Category, JsonObject, Problem, Proceed, Result
-from dogudana.guards.storage import Ledger
+from dogudana.guards.storage import Storage
 from dogudana.masking import masked, scrubber
 from dogudana.text import shorten
 
@@ -14,14 +14,14 @@ LONGEST_TRACEBACK = 20_000
 _CANCELLED = Result.failed(Problem("CANCELLED", Category.TRANSIENT, ""))
 
 
-async def record(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
+async def record(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     result = _CANCELLED
     try:
         result = await proceed(call)
     finally:
-        ledger.log.add(row_of(call, ledger.shelf, result))
+        storage.log.add(row_of(call, storage.shelf, result))
     if call.trace.recorded:
-        await asyncio.to_thread(ledger.log.flush)
+        await asyncio.to_thread(storage.log.flush)
     return result
 
 

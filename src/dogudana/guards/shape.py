@@ -22,7 +22,7 @@ from dogudana.results.truncate import Cutter, is_within
 from dogudana.text import Phrase
 
 if TYPE_CHECKING:
-    from dogudana.store import Store
+    from dogudana.store.database import Store
 
 TOO_LARGE = Phrase(
     "The result is larger than the limit of {limit} MiB, and was discarded.",

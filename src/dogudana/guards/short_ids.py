@@ -15,11 +15,12 @@ from dogudana.results.short_ids import (
     swap_long_ids,
     swap_short_ids,
 )
+from dogudana.store import tables
 from dogudana.text import Phrase, SetupError
 from dogudana.text.words import split_name, vocabulary
 
 if TYPE_CHECKING:
-    from dogudana.store import Store
+    from dogudana.store.database import Store
 
 UNKNOWN = Phrase(
     "No result has given the id {ids}.", "id {ids} は、これまでのどの結果にも含まれていません。"
@@ -61,7 +62,6 @@ async def short_ids(
 
 def _lengthened(call: Call, store: Callable[[], "Store"], shelf: str) -> tuple[Json, list[str]]:
     """The arguments with their long ids, and the short ids that are unknown."""
-    from dogudana.store.short_ids import originals
 
     strings = {
         name
@@ -69,19 +69,22 @@ def _lengthened(call: Call, store: Callable[[], "Store"], shelf: str) -> tuple[J
         if isinstance(schema, dict) and schema.get("type") == "string"
     }
     shorts = _found_by(lambda swap: swap_short_ids(call.arguments, swap, strings))
-    longs = originals(store(), shelf, shorts)
+    longs = tables.short_ids.originals(store(), shelf, shorts)
     arguments = swap_short_ids(call.arguments, lambda short: longs.get(short, short), strings)
     return arguments, sorted(shorts - longs.keys())
 
 
 def _shortened(result: Result, store: Callable[[], "Store"], shelf: str) -> Result:
-    from dogudana.store.short_ids import assign
 
     def swapped(swap: Swap) -> Result:
         return rewrite(result, lambda value: swap_long_ids(value, swap))
 
     longs = _found_by(swapped)
-    return swapped(assign(store(), shelf, longs, short_id).__getitem__) if longs else result
+    return (
+        swapped(tables.short_ids.assign(store(), shelf, longs, short_id).__getitem__)
+        if longs
+        else result
+    )
 
 
 def _found_by(swapping: Callable[[Swap], object]) -> set[str]:

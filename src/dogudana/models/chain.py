@@ -17,7 +17,8 @@ from dogudana.core import Definition, Language
 from dogudana.models.endpoints import Endpoint
 from dogudana.models.errors import Fault, RequestError
 from dogudana.models.history import Prompt, Reply, Turn, Usage
-from dogudana.store import Store, StoreError, quotas
+from dogudana.store import quotas
+from dogudana.store.database import Store, StoreError
 from dogudana.text import Message, Phrase, SetupError, moment
 
 if TYPE_CHECKING:

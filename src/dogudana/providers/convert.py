@@ -42,7 +42,7 @@ class UnfitError(Exception):
         self.reason = reason
 
 
-class Fitter:
+class Converter:
     """Keeps the schema's structure, and changes only what the target would refuse."""
 
     def __init__(self, root: JsonObject, limits: Limits, language: Language) -> None:

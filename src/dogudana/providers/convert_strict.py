@@ -1,7 +1,7 @@
 """Fitting a schema to the targets that take only a small, fully typed subset of JSON Schema."""
 
 from dogudana.core import Json, JsonObject, Language, compact
-from dogudana.providers.convert import Fitter, as_object, bare, described, in_current_draft
+from dogudana.providers.convert import Converter, as_object, bare, described, in_current_draft
 from dogudana.providers.limits import Need
 from dogudana.providers.restore import JSON_TEXT
 from dogudana.providers.targets import Limits
@@ -51,7 +51,7 @@ _TYPE_OF = {
 _NULL = {"type": "null"}
 
 
-class Rebuilder(Fitter):
+class StrictConverter(Converter):
     """Every schema comes out with one type, or as a bare `anyOf` of such schemas."""
 
     def __init__(self, root: JsonObject, limits: Limits, language: Language) -> None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from dogudana.core import Definition, Json, JsonObject, Language
 from dogudana.providers.aliases import tool_aliases
-from dogudana.providers.convert import Fitter, UnfitError
-from dogudana.providers.convert_strict import Rebuilder
+from dogudana.providers.convert import Converter, UnfitError
+from dogudana.providers.convert_strict import StrictConverter
 from dogudana.providers.limits import EXPORT_TARGETS, Evidence, Need, Size
 from dogudana.providers.sizes import OF_A_REQUEST
 from dogudana.providers.targets import limits_of
-from dogudana.providers.violations import Breach, breaches, oversize
+from dogudana.providers.violations import Violation, oversize, violations
 from dogudana.schema.flaws import flaws
 from dogudana.schema.normalize import mend
 from dogudana.schema.walk import without
@@ -29,8 +29,8 @@ UNMENDABLE = Phrase(
 )
 DUPLICATE = Phrase("an earlier tool has the same name.", "同じ名前のツールが先にあります。")
 NO_ROOM = Phrase(
-    "with it, {breach} Export fewer tools, as with a role.",
-    "これを含めると、{breach} ロールなどでツールを絞ってください。",
+    "with it, {violation} Export fewer tools, as with a role.",
+    "これを含めると、{violation} ロールなどでツールを絞ってください。",
 )
 RENAMED = Phrase("exported as {name}", "{name} という名前でエクスポートしました")
 MENDED = Phrase(
@@ -100,31 +100,31 @@ class _Exporter:
             tool = self._fitted(tool, notes)
         elif tool != original:
             notes = [MENDED()]
-        for breach in breaches(tool, self.known):
-            if breach.certain:
-                raise UnfitError(breach.message)
-            notes.append(breach.message)
+        for violation in violations(tool, self.known):
+            if violation.certain:
+                raise UnfitError(violation.message)
+            notes.append(violation.message)
         share = Counter({s: OF_A_REQUEST[s](tool) for s in OF_A_REQUEST if s in self.known.sizes})
-        for breach in self._overflow(self.totals + share):
-            if breach.certain:
-                raise UnfitError(NO_ROOM(breach=breach.message))
+        for violation in self._overflow(self.totals + share):
+            if violation.certain:
+                raise UnfitError(NO_ROOM(violation=violation.message))
         self.totals += share
         self.result.tools[original.name] = tool
         return notes
 
     def finished(self) -> Export:
-        self.result.notes += (breach.message for breach in self._overflow(self.totals))
+        self.result.notes += (violation.message for violation in self._overflow(self.totals))
         if self.dropped:
             keywords = ", ".join(sorted(self.dropped))
             self.result.notes.append(DROPPED(target=self.result.target, keywords=keywords))
         return self.result
 
-    def _overflow(self, totals: Counter[Size]) -> Iterator[Breach]:
+    def _overflow(self, totals: Counter[Size]) -> Iterator[Violation]:
         for size, amount in totals.items():
             yield from oversize(size, amount, self.known)
 
     def _fitted(self, tool: Definition, notes: list[Message]) -> Definition:
-        kind = Rebuilder if self.cautious.need(Need.TYPES) else Fitter
+        kind = StrictConverter if self.cautious.need(Need.TYPES) else Converter
         fitter = kind(tool.input_schema, self.cautious, self.language)
         schema, words = fitter.fitted()
         self.dropped |= fitter.dropped

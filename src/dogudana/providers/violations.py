@@ -81,7 +81,7 @@ _TYPED_BY = frozenset({"type", "$ref", "enum", "const", *COMBINATORS})
 
 
 @dataclass(frozen=True, slots=True)
-class Breach:
+class Violation:
     kind: Need | Size | str
     """Else "name", "key", "keyword", "root keyword" or "unseen"."""
     pointer: str
@@ -93,12 +93,12 @@ class Breach:
         return any(row.evidence is Evidence.STATED for row in self.rows)
 
 
-def breaches(
+def violations(
     definition: Definition,
     limits: Limits,
     server: str = "",
     schemas: Sequence[tuple[str, JsonObject]] = (),
-) -> Iterator[Breach]:
+) -> Iterator[Violation]:
     """One for each fault, whichever of the targets share it.
 
     `server` is for clients' prefixes. `schemas` is the input schema's `walk`, if that is at hand.
@@ -135,10 +135,12 @@ def breaches(
         yield from _unmet(Need.NO_RECURSION, ROOT, limits)
 
 
-def oversize(size: Size, amount: float, limits: Limits, pointer: str = "") -> Iterator[Breach]:
+def oversize(size: Size, amount: float, limits: Limits, pointer: str = "") -> Iterator[Violation]:
     if rows := [row for row in limits.sizes.get(size, ()) if amount > row.value]:
         who = _who(rows, lambda row, target: AT_MOST(most=row.value, target=target))
-        yield Breach(size, pointer, rows, TOO_BIG(amount=round(amount), unit=UNITS[size], who=who))
+        yield Violation(
+            size, pointer, rows, TOO_BIG(amount=round(amount), unit=UNITS[size], who=who)
+        )
 
 
 def _who(
@@ -155,7 +157,7 @@ def _who(
 
 def _misspelt(
     kind: str, pointer: str, name: str, rows: Sequence[Limit[Spelling]], server: str = ""
-) -> Iterator[Breach]:
+) -> Iterator[Violation]:
     def prefix(spelling: Spelling) -> str:
         return spelling.prefix.format(server=server)[: spelling.longest_prefix]
 
@@ -169,15 +171,17 @@ def _misspelt(
 
     shown = shorten(name, 80)
     if wrong := [row for row in rows if not row.value.spells(name)]:
-        yield Breach(kind, pointer, wrong, MISSPELT(name=shown, who=_who(wrong)))
+        yield Violation(kind, pointer, wrong, MISSPELT(name=shown, who=_who(wrong)))
     if over := [row for row in rows if len(name) > room(row)]:
         message = TOO_LONG(name=shown, length=len(name), who=_who(over, with_room))
-        yield Breach(kind, pointer, over, message)
+        yield Violation(kind, pointer, over, message)
 
 
-def _banned(kind: str, schemas: Sequence[tuple[str, JsonObject]], bans: Bans) -> Iterator[Breach]:
+def _banned(
+    kind: str, schemas: Sequence[tuple[str, JsonObject]], bans: Bans
+) -> Iterator[Violation]:
     """The same use of a keyword is one fault, however often a schema repeats it."""
-    found: dict[str, Breach] = {}
+    found: dict[str, Violation] = {}
     for pointer, schema in schemas:
         for keyword in schema if bans.concern(schema) else ():
             if rows := bans.against(keyword, schema, is_root=pointer == ROOT):
@@ -185,10 +189,10 @@ def _banned(kind: str, schemas: Sequence[tuple[str, JsonObject]], bans: Bans) ->
                 says = BANNED_AT_ROOT if at_root else BANNED if kind == "keyword" else UNSEEN
                 what = _shown(keyword, schema, rows)
                 message = says(what=what, who=_who(rows))
-                breach = Breach(
+                violation = Violation(
                     "root keyword" if at_root else kind, below(pointer, keyword), rows, message
                 )
-                found.setdefault(what, breach)
+                found.setdefault(what, violation)
     # Definitions go once the references to them have.
     return iter((without(found, *DEFINITIONS) if "$ref" in found else found).values())
 
@@ -222,10 +226,10 @@ def _lacking(pointer: str, schema: JsonObject) -> Iterator[Need]:
             yield Need.TYPES
 
 
-def _unmet(need: Need, pointer: str, limits: Limits, what: object = None) -> Iterator[Breach]:
+def _unmet(need: Need, pointer: str, limits: Limits, what: object = None) -> Iterator[Violation]:
     if rows := limits.needs[need]:
         fact = FACTS[need](what=what or parameter_at(pointer))
-        yield Breach(need, pointer, rows, UNMET(fact=fact, who=_who(rows)))
+        yield Violation(need, pointer, rows, UNMET(fact=fact, who=_who(rows)))
 
 
 def parameter_at(pointer: str) -> str | Phrase:

@@ -10,10 +10,11 @@ from dogudana.results.layout import Layout, Scroll
 from dogudana.results.matching import matching
 from dogudana.results.pages import page
 from dogudana.results.truncate import Cutter, is_within
+from dogudana.store import tables
 from dogudana.text import Phrase
 
 if TYPE_CHECKING:
-    from dogudana.store import Store
+    from dogudana.store.database import Store
 
 READ_MORE = "read_more"
 
@@ -117,7 +118,6 @@ def _read(call: Call, store: Callable[[], "Store"], shelf: str) -> Result:
 
 def _open(call: Call, store: "Store", shelf: str) -> tuple[Scroll, Cursor]:
     """Another caller's cursor gets the same answer as one that never existed."""
-    from dogudana.store import pages
 
     unknown = ToolError(
         Code.INVALID_ARGUMENTS,
@@ -126,7 +126,7 @@ def _open(call: Call, store: "Store", shelf: str) -> tuple[Scroll, Cursor]:
         category="validation",
     )
     cursor = Cursor.read(call.arguments["cursor"])
-    stored = cursor and pages.layout(store, cursor.id, shelf, call.caller)
+    stored = cursor and tables.pages.layout(store, cursor.id, shelf, call.caller)
     if not cursor or not stored:
         raise unknown
     layout = Layout.from_json(stored)
@@ -139,7 +139,7 @@ def _open(call: Call, store: "Store", shelf: str) -> tuple[Scroll, Cursor]:
         raise unknown
 
     def fetch(number: int) -> bytes:
-        if (data := pages.chunk(store, cursor.id, number)) is None:
+        if (data := tables.pages.chunk(store, cursor.id, number)) is None:
             raise unknown
         return data
 

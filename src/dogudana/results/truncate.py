@@ -18,11 +18,12 @@ from dogudana.results.formats import rendered
 from dogudana.results.layout import Layout, Scroll, Writer
 from dogudana.results.outline import Outline, filled, outline
 from dogudana.results.pages import MOST_CHARACTERS_A_TOKEN, page
+from dogudana.store import tables
 from dogudana.text import SetupError, count_tokens
 from dogudana.text.tokens import fits
 
 if TYPE_CHECKING:
-    from dogudana.store import Store
+    from dogudana.store.database import Store
 
 _MOST_OUTLINED_BLOCKS = 8
 _ITEMS_TRIED = 4
@@ -145,12 +146,13 @@ class Cutter:
 
     def _save(self, writer: Writer) -> tuple[Scroll, bool]:
         """The scroll, and whether the store took it."""
-        from dogudana.store import pages
 
         id, chunks, kept = secrets.token_hex(6), writer.finish(), True
         layout = self.layout.to_json()
         try:
-            pages.save(self.store(), id, self.shelf, self.call.caller, layout, chunks, chunks.size)
+            tables.pages.save(
+                self.store(), id, self.shelf, self.call.caller, layout, chunks, chunks.size
+            )
         except SetupError as error:
             logging.getLogger("dogudana").warning(error.message.say(self.call.language))
             kept = False

@@ -23,7 +23,7 @@ from dogudana.core import (
     ToolError,
 )
 from dogudana.guards import call_path
-from dogudana.guards.storage import Ledger
+from dogudana.guards.storage import Storage
 from dogudana.guards.writes.approve import Gate
 from dogudana.guards.writes.commit import changed_nothing
 from dogudana.shelf.catalog import Catalog
@@ -42,12 +42,12 @@ REPORT_IT = Phrase(
 _NOBODY = Client()
 
 
-class Calling:
-    def __init__(self, catalog: Catalog, ledger: Ledger, gate: Gate) -> None:
-        self.ledger = ledger
+class Dispatcher:
+    def __init__(self, catalog: Catalog, storage: Storage, gate: Gate) -> None:
+        self.storage = storage
         self._catalog = catalog
         self._paths = {
-            shortens: call_path(ledger, catalog, gate, shortens_ids=shortens)
+            shortens: call_path(storage, catalog, gate, shortens_ids=shortens)
             for shortens in (False, True)
         }
 
@@ -70,7 +70,7 @@ class Calling:
 
     @property
     def _path(self) -> Proceed:
-        return self._paths[self._catalog.served.arrangement.shortens_ids]
+        return self._paths[self._catalog.toolset.overlaid.shortens_ids]
 
     async def _nested(self, parent: Call, name: str, arguments: Json) -> Result:
         """A tool knows its neighbours by their source's names, whatever the overlays say."""
@@ -113,7 +113,7 @@ class Calling:
         given = arguments if isinstance(arguments, dict) else {}
         fitting = (
             tool
-            for tool in self._catalog.served.tools
+            for tool in self._catalog.toolset.tools
             if tool.source is caller.source
             and tool.offer.definition.name == name
             and all(given.get(key, value) == value for key, value in tool.policy.fixed.items())
@@ -122,7 +122,7 @@ class Calling:
 
     def _stand_in(self, name: str) -> Tool:
         """For a name that no tool has."""
-        definition, policy = Definition(str(name)), Policy(secret=self._catalog.served.secrets)
+        definition, policy = Definition(str(name)), Policy(secret=self._catalog.toolset.secrets)
         return Tool(definition, policy, Offer(definition, self._path), Source())
 
 

@@ -8,10 +8,9 @@ from typing import Self
 
 from dogudana.config.settings import ShelfSettings
 from dogudana.core import Language, Offer, Role, Source, Tool
-from dogudana.shelf.arrangement import Arrangement
-from dogudana.shelf.lifecycle import Listener, Running
+from dogudana.shelf.lifecycle import Lifecycle, Listener
 from dogudana.shelf.mentions import renamed, unmentioning
-from dogudana.shelf.toolset import Served
+from dogudana.shelf.toolset import OverlaidTools, Toolset
 from dogudana.text import Message, Phrase, SetupError
 
 UNKNOWN_ROLE = Phrase(
@@ -35,13 +34,13 @@ class Catalog:
 
     def __init__(
         self,
-        running: Running,
+        lifecycle: Lifecycle,
         settings: ShelfSettings,
         language: Callable[[], Language],
         builtins: Callable[[], tuple[Sequence[Offer], Sequence[Offer]]],
     ) -> None:
         """`builtins` gives our tools for any mode, and those that stand in for a searched list."""
-        self.running = running
+        self.lifecycle = lifecycle
         self._settings = settings
         self._language = language
         self._builtins = builtins
@@ -49,51 +48,51 @@ class Catalog:
             name: Role(tuple(r.tools), r.max_risk, tuple(r.resources), tuple(r.prompts))
             for name, r in settings.roles.items()
         }
-        self._arranged: tuple[int, Arrangement] | None = None
-        self._served: tuple[int, Served] | None = None
+        self._overlaid_at: tuple[int, OverlaidTools] | None = None
+        self._toolset: tuple[int, Toolset] | None = None
 
     async def __aenter__(self) -> Self:
-        await self.running.hold()
+        await self.lifecycle.hold()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.running.release()
+        await self.lifecycle.release()
 
     @property
     def sources(self) -> dict[str, Source]:
-        return self.running.sources
+        return self.lifecycle.sources
 
     @property
     def failures(self) -> dict[str, SetupError]:
         """Why each server that did not start did not."""
-        return self.running.failures
+        return self.lifecycle.failures
 
     @property
     def stale(self) -> list[tuple[str, Message]]:
         """Overlays that don't match their tools. One may be for a server that is down."""
-        arrangement = self._arrangement()
-        return [*arrangement.misfits, *(() if self.failures else arrangement.strays())]
+        overlaid = self._overlaid()
+        return [*overlaid.misfits, *(() if self.failures else overlaid.strays())]
 
     @property
-    def served(self) -> Served:
-        version = self.running.version
-        if self._served is None or self._served[0] != version:
-            before = self._served and self._served[1]
-            served = Served(
+    def toolset(self) -> Toolset:
+        version = self.lifecycle.version
+        if self._toolset is None or self._toolset[0] != version:
+            before = self._toolset and self._toolset[1]
+            toolset = Toolset(
                 self.sources, self._settings, self._language(), self._builtins(), before
             )
-            self._served = version, served
-        return self._served[1]
+            self._toolset = version, toolset
+        return self._toolset[1]
 
     @property
     def finder(self) -> str | None:
         """The name of the tool that searches, if the model is given one."""
-        return self.served.builtins[0].name if self.served.is_searched else None
+        return self.toolset.builtins[0].name if self.toolset.is_searched else None
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         """Returns what ends the subscription."""
-        self.running.listeners.append(listener)
-        return partial(self.running.listeners.remove, listener)
+        self.lifecycle.listeners.append(listener)
+        return partial(self.lifecycle.listeners.remove, listener)
 
     def require_callable(self) -> None:
         for name, source in self.sources.items():
@@ -112,35 +111,35 @@ class Catalog:
 
     def tools(self, role: str | None = None) -> list[Tool]:
         """As they are, broken and duplicate ones too, and without our built-in tools."""
-        tools = self._arrangement().tools
+        tools = self._overlaid().tools
         return list(tools if role is None else filter(self.role(role).allows, tools))
 
     def usable(self, role: str | None = None) -> list[Tool]:
         """Those that the role can call, without our built-in tools."""
-        return self.served.seen_by(self.role(role))
+        return self.toolset.seen_by(self.role(role))
 
     def listed(self, role: str | None = None) -> list[Tool]:
         """What a model is sent."""
-        served = self.served
-        builtins = [tool for tool in served.builtins if self.allows(tool, role)]
-        return builtins if served.is_searched else [*self.usable(role), *builtins]
+        toolset = self.toolset
+        builtins = [tool for tool in toolset.builtins if self.allows(tool, role)]
+        return builtins if toolset.is_searched else [*self.usable(role), *builtins]
 
     def find(self, name: str) -> Tool | None:
-        return self.served.by_name.get(name)
+        return self.toolset.by_name.get(name)
 
     def new_names(self, server: str) -> dict[str, str]:
         """What the model calls each of the server's tools that it knows by another name."""
-        return self._arrangement().new_names.get(server, {})
+        return self._overlaid().new_names.get(server, {})
 
     def reworded(self, hint: str, tool: Tool, role: str | None) -> str:
         """A tool's hint, in the model's names for tools, and silent on other roles' ones."""
         hint = renamed(hint, self.new_names(tool.server))
-        return unmentioning(hint, self.served.denied_to(self.role(role)))
+        return unmentioning(hint, self.toolset.denied_to(self.role(role)))
 
-    def _arrangement(self) -> Arrangement:
-        version = self.running.version
-        if self._arranged is None or self._arranged[0] != version:
+    def _overlaid(self) -> OverlaidTools:
+        version = self.lifecycle.version
+        if self._overlaid_at is None or self._overlaid_at[0] != version:
             offers = {name: source.offers for name, source in self.sources.items()}
-            arrangement = Arrangement(self.sources, offers, self._settings, self._language())
-            self._arranged = version, arrangement
-        return self._arranged[1]
+            overlaid = OverlaidTools(self.sources, offers, self._settings, self._language())
+            self._overlaid_at = version, overlaid
+        return self._overlaid_at[1]

@@ -5,9 +5,9 @@ from typing import Any
 
 from dogudana.config.settings import Limits
 from dogudana.core import JsonObject
-from dogudana.shelf.arrangement import authors_settings
-from dogudana.shelf.lifecycle import Running
-from dogudana.shelf.overlay import Overlay, Setting
+from dogudana.shelf.lifecycle import Lifecycle
+from dogudana.shelf.overlay import Overlay, SourceContext
+from dogudana.shelf.toolset import authors_settings
 from dogudana.sources.functions import Functions
 from dogudana.text import Phrase, SetupError
 
@@ -19,11 +19,11 @@ TWICE = Phrase(
 
 
 class Declarations:
-    def __init__(self, shelf: str, running: Running) -> None:
-        self._running = running
+    def __init__(self, shelf: str, lifecycle: Lifecycle) -> None:
+        self._lifecycle = lifecycle
         self._names: set[str] = set()
         self.functions = Functions()
-        running.sources["python" if running.sources or not shelf else shelf] = self.functions
+        lifecycle.sources["python" if lifecycle.sources or not shelf else shelf] = self.functions
 
     def add_tool(self, function: Callable[..., Any], keys: JsonObject) -> None:
         self.functions.add_tool(function, keys)
@@ -31,9 +31,9 @@ class Declarations:
         name = offer.definition.name
         if name in self._names:
             raise SetupError(TWICE(name=name))
-        setting = Setting(self.functions, "", None, Limits(), "en", shortens_ids=False)
-        for why in Overlay(offer, name, authors_settings(offer), setting).faults():
+        context = SourceContext(self.functions, "", None, Limits(), "en", shortens_ids=False)
+        for why in Overlay(offer, name, authors_settings(offer), context).faults():
             raise SetupError(MISFIT(name=name, why=why))
         self.functions.offers.append(offer)
         self._names.add(name)
-        self._running.version += 1
+        self._lifecycle.version += 1

@@ -1,14 +1,41 @@
 """Keeps a shelf's sources started for as long as anyone holds them."""
 
 import asyncio
+import os
+import threading
 from collections.abc import Callable, Coroutine
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeAlias, TypeVar
 
 from dogudana.core import JsonObject, Source
 from dogudana.text import SetupError
 
 T = TypeVar("T")
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    future = asyncio.run_coroutine_threadsafe(work, _loop(os.getpid()))
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # After Ctrl+C.
+
+
+def is_running_here(loop: asyncio.AbstractEventLoop) -> bool:
+    try:
+        return asyncio.get_running_loop() is loop
+    except RuntimeError:
+        return False
+
+
+@cache
+def _loop(process: int) -> asyncio.AbstractEventLoop:
+    """A forked child has no threads, and so needs a loop of its own."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="dogudana-loop", daemon=True).start()
+    return loop
+
+
 Listener: TypeAlias = Callable[[str, str, JsonObject], None]
 """Gets the server's name, and a notification's method and params."""
 
@@ -17,7 +44,7 @@ RETRY_SECONDS = (5, 15, 60)
 """The waits before a server that did not start is tried again. The last one repeats."""
 
 
-class Running:
+class Lifecycle:
     def __init__(self, sources: dict[str, Source]) -> None:
         self.sources = sources
         self.failures: dict[str, SetupError] = {}

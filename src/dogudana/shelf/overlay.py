@@ -49,7 +49,7 @@ _DEFAULTS = Policy()
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class SourceContext:
     """What all the tools of one source have in common."""
 
     source: Source
@@ -61,16 +61,16 @@ class Setting:
 
 
 class Overlay:
-    def __init__(self, offer: Offer, key: str, table: ToolSettings, setting: Setting) -> None:
-        self._offer, self._key, self._table, self._setting = offer, key, table, setting
+    def __init__(self, offer: Offer, key: str, table: ToolSettings, context: SourceContext) -> None:
+        self._offer, self._key, self._table, self._context = offer, key, table, context
         self._known = offer.definition.parameters
         self._parameters = {n: p for n, p in table.parameters.items() if n in self._known}
         self._renamed = {p.name: n for n, p in self._parameters.items() if p.name}
 
     def tool(self) -> Tool:
-        setting, policy = self._setting, self._policy()
+        context, policy = self._context, self._policy()
         definition = self._definition(policy)
-        return Tool(definition, policy, self._offer, setting.source, setting.name, self._key)
+        return Tool(definition, policy, self._offer, context.source, context.name, self._key)
 
     def faults(self) -> Iterator[Message]:
         """Where the overlay does not fit the tool."""
@@ -122,7 +122,7 @@ class Overlay:
         return risk, basis
 
     def _limit(self, key: str) -> Any:
-        levels = (self._table, self._setting.server, self._setting.shelf)
+        levels = (self._table, self._context.server, self._context.shelf)
         return next(filter(None, (getattr(level, key, None) for level in levels)), None)
 
     def _policy(self) -> Policy:
@@ -133,7 +133,7 @@ class Overlay:
         within = self._within()
         names = {*self._known, *self._renamed}
         secret = {n for name, p in table.parameters.items() if p.secret for n in (name, p.name)}
-        if self._setting.source.callable:
+        if self._context.source.callable:
             secret |= passwords_at_any_depth(self._offer.definition)
         return Policy(
             risk,
@@ -149,7 +149,7 @@ class Overlay:
             needs_approval=is_gated or (bool(conditions) and table.approval != "off"),
             approval_if=conditions or None,
             takes_dry_run=risk is Risk.DESTRUCTIVE
-            and self._setting.source.callable
+            and self._context.source.callable
             and names.isdisjoint(("dry_run", "dryRun", "dry-run")),
             rate=rate(table.rate) if table.rate else None,
             once=table.once
@@ -166,7 +166,7 @@ class Overlay:
         )
 
     def _within(self) -> JsonObject:
-        folder = self._setting.server and self._setting.server.within
+        folder = self._context.server and self._context.server.within
         everywhere = paths_at_any_depth(self._offer.definition) if folder else ()
         own = {name: p.within for name, p in self._parameters.items() if p.within}
         return dict.fromkeys(everywhere, folder) | own
@@ -187,7 +187,7 @@ class Overlay:
         return paths | ours
 
     def _definition(self, policy: Policy) -> Definition:
-        table, setting, definition = self._table, self._setting, self._offer.definition
+        table, context, definition = self._table, self._context, self._offer.definition
         changes: JsonObject = {}
         if (name := table.name or self._key) != definition.name:
             changes["name"] = name
@@ -197,7 +197,7 @@ class Overlay:
         if self._parameters:
             schema = changes["input_schema"] = overlaid_schema(schema, self._parameters)
         if policy.takes_dry_run and isinstance(schema, dict):
-            flag = {"type": "boolean", "description": DRY_RUN.say(setting.language)}
+            flag = {"type": "boolean", "description": DRY_RUN.say(context.language)}
             properties = schema.get("properties", {})
             if isinstance(properties, dict):
                 changes["input_schema"] = schema | {"properties": properties | {"dry_run": flag}}
@@ -208,10 +208,10 @@ class Overlay:
         if table.from_:
             changes["extra"] = {k: v for k, v in definition.extra.items() if k != "title"}
         definition = replace(definition, **changes) if changes else definition
-        if not setting.source.callable:
+        if not context.source.callable:
             return definition
-        definition = advertise(definition, policy, setting.language)
-        return accept_short_ids(definition) if setting.shortens_ids else definition
+        definition = advertise(definition, policy, context.language)
+        return accept_short_ids(definition) if context.shortens_ids else definition
 
     def _annotations(self, policy: Policy) -> JsonObject:
         """Clients skip their own prompt for read-only tools, so a guess never makes that claim."""
@@ -220,7 +220,7 @@ class Overlay:
             risk is Risk.DESTRUCTIVE and hints.get("destructiveHint") is False
         )
         is_ours = policy.risk_basis == "declared" or self._offer.function
-        if is_ours or (understates and self._setting.source.callable):
+        if is_ours or (understates and self._context.source.callable):
             hints["readOnlyHint"] = risk is Risk.READ
             hints["destructiveHint"] = risk is Risk.DESTRUCTIVE
         if policy.once:

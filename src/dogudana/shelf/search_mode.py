@@ -124,7 +124,7 @@ class _View:
     index: Index | None = None
 
 
-class Discovery:
+class SearchMode:
     """`tools` gives a role's tools, as the same object for as long as they are unchanged."""
 
     def __init__(

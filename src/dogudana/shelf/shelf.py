@@ -19,15 +19,16 @@ from dogudana.config.shelf_file import checked
 from dogudana.config.variables import expanded
 from dogudana.core import Approver, Client, Json, JsonObject, Language, Offer, Result
 from dogudana.shelf.catalog import Catalog
-from dogudana.shelf.lifecycle import Running
+from dogudana.shelf.lifecycle import Lifecycle
+from dogudana.store import tables
 from dogudana.text import Message, Phrase, SetupError, user_path
 from dogudana.text.phrases import lines
 
 if TYPE_CHECKING:
-    from dogudana.shelf.calls import Calling
+    from dogudana.shelf.calls import Dispatcher
     from dogudana.shelf.declaring import Declarations
-    from dogudana.shelf.search_mode import Discovery
-    from dogudana.store import Store
+    from dogudana.shelf.search_mode import SearchMode
+    from dogudana.store.database import Store
 
 F = TypeVar("F", bound=Callable[..., Any])
 Location: TypeAlias = "str | os.PathLike[str] | Store | None"
@@ -53,7 +54,7 @@ class Shelf:
     ) -> None:
         parts = Parts(name, checked(ShelfSettings, keys, f"Shelf({name!r})", Path.cwd()))
         self._loader().add_servers(parts)
-        self._assemble(parts, store, approver, Running(parts.sources))
+        self._assemble(parts, store, approver, Lifecycle(parts.sources))
 
     @classmethod
     def load(
@@ -62,7 +63,7 @@ class Shelf:
         """From files, URLs, Python shelves, or commands as lists. By default, `./shelf.toml`."""
         shelf = cls.__new__(cls)
         parts = shelf._loader().load(sources)
-        shelf._assemble(parts, store, approver, Running(parts.sources))
+        shelf._assemble(parts, store, approver, Lifecycle(parts.sources))
         return shelf
 
     def _loader(self) -> Loader:
@@ -74,7 +75,7 @@ class Shelf:
         return Loader(python_shelf, lambda: self.store)
 
     def _assemble(
-        self, parts: Parts, store: Location, approver: Approver | None, running: Running
+        self, parts: Parts, store: Location, approver: Approver | None, lifecycle: Lifecycle
     ) -> None:
         self._parts, self._location = parts, store
         self._said: set[str] = set()
@@ -84,13 +85,13 @@ class Shelf:
         self.file = parts.file
         self.language: Language = parts.settings.language
         self.approver = approver or parts.approver
-        self.catalog = Catalog(running, parts.settings, lambda: self.language, self._builtins)
+        self.catalog = Catalog(lifecycle, parts.settings, lambda: self.language, self._builtins)
 
     def with_settings(self, settings: ShelfSettings) -> Shelf:
         """The same running sources under other overlays, roles and limits."""
         other = Shelf.__new__(Shelf)
         parts = replace(self._parts, settings=settings)
-        other._assemble(parts, self._location, self.approver, self.catalog.running)
+        other._assemble(parts, self._location, self.approver, self.catalog.lifecycle)
         other.language = self.language
         return other
 
@@ -100,14 +101,17 @@ class Shelf:
 
     @cached_property
     def store(self) -> Store:
-        from dogudana.store import Store
 
         chosen = self._location or os.environ.get("DOGUDANA_STORE") or self._parts.store
         if not chosen and self.settings.store:
             chosen = expanded(self.settings.store, "store")
             if chosen and "://" not in chosen:
                 chosen = self._parts.folder / user_path(chosen)
-        return chosen if isinstance(chosen, Store) else Store.at(chosen)
+        return (
+            chosen
+            if isinstance(chosen, tables.database.Store)
+            else tables.database.Store.at(chosen)
+        )
 
     @overload
     def tool(self, function: F, /, **keys: Any) -> F: ...
@@ -150,7 +154,7 @@ class Shelf:
 
     async def __aenter__(self) -> Self:
         """Start the servers and open the store. A server that won't start costs only itself."""
-        holding = asyncio.ensure_future(self.catalog.running.hold())
+        holding = asyncio.ensure_future(self.catalog.lifecycle.hold())
         try:
             # In a thread, and so while the servers start.
             await asyncio.to_thread(self._prepare)
@@ -160,15 +164,15 @@ class Shelf:
             holding.cancel()
             await asyncio.wait([holding])
             if not holding.cancelled() and not holding.exception():
-                await self.catalog.running.release()
+                await self.catalog.lifecycle.release()
             raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
         try:
-            await self._calling.ledger.close()
+            await self.dispatcher.storage.close()
         finally:
-            await self.catalog.running.release()
+            await self.catalog.lifecycle.release()
 
     async def call(
         self,
@@ -185,9 +189,9 @@ class Shelf:
         `arguments` may be the raw string that a model sent. An unknown `role` is the program's
         fault rather than the model's, and raises `SetupError`.
         """
-        running = self.catalog.running
+        lifecycle = self.catalog.lifecycle
         self.catalog.role(role)
-        if running.loop is not asyncio.get_running_loop() and running.has_servers:
+        if lifecycle.loop is not asyncio.get_running_loop() and lifecycle.has_servers:
             again = self.call(
                 name,
                 arguments,
@@ -197,10 +201,10 @@ class Shelf:
                 client=client,
             )
             async with self:
-                return await running.at_home(again)
-        if self._discovery:
-            name, arguments = self._discovery.unwrap(name, arguments, role)
-        return await self._calling.call(
+                return await lifecycle.at_home(again)
+        if self._search_mode:
+            name, arguments = self._search_mode.unwrap(name, arguments, role)
+        return await self.dispatcher.call(
             name, arguments, role, self.language, dry_run, idempotency_key, client
         )
 
@@ -214,7 +218,7 @@ class Shelf:
         idempotency_key: str | None = None,
     ) -> Result:
         """`call` for scripts. The servers start with the first call, and stop at exit."""
-        from dogudana.shelf.background import wait_for
+        from dogudana.shelf.lifecycle import wait_for
 
         self._hold_for_sync()
         return wait_for(
@@ -225,7 +229,7 @@ class Shelf:
         """The value of that API's `tools` field. What it can't take is logged as a warning."""
         from dogudana.providers.export import export
 
-        if self.catalog.running.loop is None:
+        if self.catalog.lifecycle.loop is None:
             self._hold_for_sync()
         definitions = [tool.definition for tool in self.catalog.listed(role)]
         exported = export(definitions, target, self.language)
@@ -236,7 +240,7 @@ class Shelf:
         """Run a provider's tool call, and return the result in that provider's form."""
         from dogudana.providers.calls import read_call
 
-        if self.catalog.running.loop is None and self.catalog.running.has_servers:
+        if self.catalog.lifecycle.loop is None and self.catalog.lifecycle.has_servers:
             async with self:
                 return await self.handle(call, role=role)
         read = read_call(call, [tool.definition for tool in self.catalog.listed(role)])
@@ -246,46 +250,46 @@ class Shelf:
     def _declarations(self) -> Declarations:
         from dogudana.shelf.declaring import Declarations
 
-        return Declarations(self.name, self.catalog.running)
+        return Declarations(self.name, self.catalog.lifecycle)
 
     @cached_property
-    def _calling(self) -> Calling:
-        from dogudana.guards.storage import Ledger
+    def dispatcher(self) -> Dispatcher:
+        from dogudana.guards.storage import Storage
         from dogudana.guards.writes.approve import Gate
-        from dogudana.shelf.calls import Calling
+        from dogudana.shelf.calls import Dispatcher
 
         settings = self.settings
-        ledger = Ledger(self.name, lambda: self.store, seconds(settings.keep_log), self.language)
+        storage = Storage(self.name, lambda: self.store, seconds(settings.keep_log), self.language)
         webhook = expanded(settings.approval_webhook, "approval_webhook")
         gate = Gate(lambda: self.approver, seconds(settings.approval_expires), webhook)
-        return Calling(self.catalog, ledger, gate)
+        return Dispatcher(self.catalog, storage, gate)
 
     @cached_property
-    def _discovery(self) -> Discovery | None:
+    def _search_mode(self) -> SearchMode | None:
         if self.settings.discovery == "list":
             return None
-        from dogudana.shelf.search_mode import Discovery
+        from dogudana.shelf.search_mode import SearchMode
 
-        return Discovery(self.catalog.usable, self.settings, self.language)
+        return SearchMode(self.catalog.usable, self.settings, self.language)
 
     def _builtins(self) -> tuple[Sequence[Offer], Sequence[Offer]]:
         from dogudana.results import read_more_offer
 
         read_more = read_more_offer(lambda: self.store, self.name, self.language)
-        return [read_more], self._discovery.offers if self._discovery else []
+        return [read_more], self._search_mode.offers if self._search_mode else []
 
     def _prepare(self) -> None:
-        self._calling.ledger.store().prepare()
+        self.dispatcher.storage.store().prepare()
 
     def _check(self) -> None:
         catalog = self.catalog
         failures = [error.message for error in catalog.failures.values()]
         if failures and len(failures) == len(catalog.sources):
             raise SetupError(lines(failures))
-        if catalog.served.clashes:
-            raise SetupError(lines(catalog.served.clashes))
+        if catalog.toolset.clashes:
+            raise SetupError(lines(catalog.toolset.clashes))
         stale = (STALE(key=key, why=why) for key, why in catalog.stale)
-        self._warn([*failures, *catalog.served.remarks, *stale])
+        self._warn([*failures, *catalog.toolset.remarks, *stale])
 
     def _warn(self, messages: Sequence[Message]) -> None:
         for said in (message.say(self.language) for message in messages):
@@ -294,14 +298,14 @@ class Shelf:
                 logging.getLogger("dogudana").warning("%s", said)
 
     def _hold_for_sync(self) -> None:
-        from dogudana.shelf.background import is_running_here, wait_for
+        from dogudana.shelf.lifecycle import is_running_here, wait_for
 
-        running = self.catalog.running
-        if not running.has_servers or self._is_held_for_sync:
+        lifecycle = self.catalog.lifecycle
+        if not lifecycle.has_servers or self._is_held_for_sync:
             return
-        if running.loop is None:
+        if lifecycle.loop is None:
             wait_for(self.__aenter__())
             self._is_held_for_sync = True
-            atexit.register(lambda: wait_for(running.release()))
-        elif is_running_here(running.loop):
+            atexit.register(lambda: wait_for(lifecycle.release()))
+        elif is_running_here(lifecycle.loop):
             raise SetupError(WOULD_BLOCK())

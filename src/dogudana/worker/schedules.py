@@ -16,8 +16,7 @@ from dbos import DBOS, DBOSConfig, error
 from dogudana.config.settings import AgentSettings
 from dogudana.core import digest
 from dogudana.shelf import Shelf
-from dogudana.store import Store
-from dogudana.store.database import create_privately
+from dogudana.store.database import Store, create_privately
 from dogudana.text import Phrase, SetupError, nearest
 
 POLL_SECONDS = 1

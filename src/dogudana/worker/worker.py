@@ -15,7 +15,8 @@ from dogudana.agent.stored_runs import TakenError, add_run, journal_of
 from dogudana.core import ApprovalState, digest
 from dogudana.models import Chain
 from dogudana.shelf import Shelf
-from dogudana.store import StoreError, approvals, runs
+from dogudana.store import approvals, runs
+from dogudana.store.database import StoreError
 from dogudana.text import Message, Phrase, SetupError
 
 POLL_SECONDS = 1.0

@@ -15,7 +15,7 @@ from dogudana.providers.targets import Limits, limits_of
 from dogudana.providers.violations import oversize
 from dogudana.text import Phrase
 
-FOR_ROLE = Phrase("Role {role}: {breach}", "ロール {role}: {breach}")
+FOR_ROLE = Phrase("Role {role}: {violation}", "ロール {role}: {violation}")
 
 _DESCRIPTIONS = (Size.DESCRIPTION, Size.PARAMETER_DESCRIPTION)
 _OF_A_SCHEMA = [size for size in OF_A_TOOL if size not in _DESCRIPTIONS]
@@ -156,5 +156,5 @@ def client_limit(scope: Scope) -> Iterator[Hit]:
         Size.SECONDS: max((tool.policy.timeout for tool in scope.tools), default=0),
     }
     for size, amount in allowed.items():
-        for breach in oversize(size, amount, limits_of(*scope.targets)):
-            yield Hit(breach=breach.message)
+        for violation in oversize(size, amount, limits_of(*scope.targets)):
+            yield Hit(violation=violation.message)

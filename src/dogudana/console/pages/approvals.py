@@ -1,6 +1,6 @@
 """Calls that wait for a person."""
 
-from dogudana.console.visit import RefusedError, View, Visit, bad_request, not_found
+from dogudana.console.request import RefusedError, View, Visit, bad_request, not_found
 from dogudana.core import Approval, ApprovalState
 from dogudana.store import approvals, call_search
 

@@ -2,7 +2,7 @@
 
 import math
 
-from dogudana.console.visit import View, Visit, bad_request, not_found
+from dogudana.console.request import View, Visit, bad_request, not_found
 from dogudana.insights.metrics import BYTES_A_TOKEN
 from dogudana.store import approvals, call_search, calls
 from dogudana.store.call_search import OUTCOMES, Place

@@ -1,6 +1,6 @@
 """Stored eval runs."""
 
-from dogudana.console.visit import View, Visit, not_found
+from dogudana.console.request import View, Visit, not_found
 from dogudana.store import evals
 
 SHOWN = 100

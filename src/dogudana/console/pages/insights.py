@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dogudana.console.visit import View, Visit, bad_request
+from dogudana.console.request import View, Visit, bad_request
 from dogudana.insights import report, study
 from dogudana.insights.metrics import has_failed
 from dogudana.store.call_search import Logged

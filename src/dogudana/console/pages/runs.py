@@ -1,9 +1,9 @@
 """Agents' runs and their transcripts."""
 
 from dogudana.agent.stored_runs import stored_run
-from dogudana.console.visit import View, Visit, not_found
+from dogudana.console.request import View, Visit, not_found
 from dogudana.store import runs
-from dogudana.store.run_search import run_ids
+from dogudana.store.runs import run_ids
 
 SHOWN = 30
 

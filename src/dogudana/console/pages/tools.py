@@ -7,7 +7,7 @@ from functools import lru_cache
 from dogudana.audit.engine import check
 from dogudana.audit.rules import chosen_rules
 from dogudana.audit.shelves import scope_of
-from dogudana.console.visit import View, Visit, not_found
+from dogudana.console.request import View, Visit, not_found
 from dogudana.core import Finding, JsonObject, Language, Tool, compact
 from dogudana.shelf import Shelf
 from dogudana.text import VOCABULARY, count_tokens

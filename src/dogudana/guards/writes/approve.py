@@ -22,11 +22,12 @@ from dogudana.core import (
     digest,
 )
 from dogudana.guards.run import preview
-from dogudana.guards.storage import Ledger
+from dogudana.guards.storage import Storage
 from dogudana.guards.writes import approvers
 from dogudana.guards.writes.once import number_in
 from dogudana.masking import masked
 from dogudana.schema.validator import validator_for
+from dogudana.store import tables
 from dogudana.text import Phrase, SetupError, moment, os_user, shorten
 
 REJECTION_SECONDS = 600
@@ -66,19 +67,18 @@ class Gate:
     webhook: str | None
 
 
-async def approve(call: Call, proceed: Proceed, *, ledger: Ledger, gate: Gate) -> Result:
+async def approve(call: Call, proceed: Proceed, *, storage: Storage, gate: Gate) -> Result:
     if not (call.tool.policy.needs_approval and is_gated(call)):
         return await proceed(call)
-    from dogudana.store.approvals import ApprovalTakenError
 
-    request = _Request(call, ledger, gate)
+    request = _Request(call, storage, gate)
     while True:
         approval = await request.outcome()
         if isinstance(approval, Result):
             return approval
         call.trace.approval_id = approval.id
         if approval.state is ApprovalState.APPROVED:
-            with suppress(ApprovalTakenError):
+            with suppress(tables.approvals.ApprovalTakenError):
                 return await proceed(replace(call, approval_id=approval.id))
         elif approval.state is ApprovalState.REJECTED:
             return Result.failed(await request.rejection(approval))
@@ -103,15 +103,15 @@ def is_gated(call: Call) -> bool:
 
 
 class _Request:
-    def __init__(self, call: Call, ledger: Ledger, gate: Gate) -> None:
-        self._call, self._ledger, self._gate = call, ledger, gate
+    def __init__(self, call: Call, storage: Storage, gate: Gate) -> None:
+        self._call, self._storage, self._gate = call, storage, gate
         self._approver = gate.approver()
         self._can_ask = self._approver is not None or call.client.may_approve
         self._has_expired = False
         tool, caller = call.tool, call.caller
         definitions = [tool.offer.definition.to_mcp(), tool.name, tool.server]
         self._fingerprint = digest(
-            [ledger.shelf, caller.name, caller.role, definitions, call.arguments]
+            [storage.shelf, caller.name, caller.role, definitions, call.arguments]
         )
 
     async def outcome(self) -> Approval | Result:
@@ -135,13 +135,12 @@ class _Request:
 
     def _standing(self, fresh: Approval | None = None) -> Approval | None:
         """The request that answers this call; failing one, `fresh`, which is then stored."""
-        from dogudana.store import approvals, keys
 
-        store = self._ledger.store()
+        store = self._storage.store()
         with store.writing() if fresh else store.reading() as connection:
             if fresh:
                 store.lock(connection, self._fingerprint)
-            if latest := approvals.latest(connection, self._fingerprint):
+            if latest := tables.approvals.latest(connection, self._fingerprint):
                 state, told_at = latest.approval.state, latest.answered_at
                 self._has_expired = state is ApprovalState.EXPIRED
                 still_rejected = state is ApprovalState.REJECTED and (
@@ -151,15 +150,15 @@ class _Request:
                 if still_rejected or state in (ApprovalState.PENDING, ApprovalState.APPROVED):
                     return latest.approval
             # A rival that spent the approval took the keys with it: this call is a repeat.
-            if self._call.once_keys and keys.held(connection, self._call.once_keys):
-                raise keys.KeyTakenError
-            return fresh and approvals.add(connection, self._fingerprint, fresh)
+            if self._call.once_keys and tables.keys.held(connection, self._call.once_keys):
+                raise tables.keys.KeyTakenError
+            return fresh and tables.approvals.add(connection, self._fingerprint, fresh)
 
     def _new(self, previewed: str | None) -> Approval:
         call, now = self._call, time.time()
         return Approval(
             id=f"apr_{secrets.token_hex(6)}",
-            shelf=self._ledger.shelf,
+            shelf=self._storage.shelf,
             tool=call.tool.name,
             arguments=masked(call.arguments, call.tool),
             preview=previewed,
@@ -171,7 +170,6 @@ class _Request:
         )
 
     async def _ask(self, approval: Approval) -> Approval:
-        from dogudana.store import approvals
 
         if self._approver:
             answer = await approvers.from_callback(self._approver, approval)
@@ -179,14 +177,16 @@ class _Request:
         else:
             answer = await approvers.from_client(self._call, approval)
             by = f"{self._call.caller.name} (client)"
-        store = self._ledger.store()
+        store = self._storage.store()
 
         def decide() -> Approval:
             reason = answer if isinstance(answer, str) else None
             if answer is not None:
-                with suppress(approvals.NotPendingError):  # Decided elsewhere in the meantime.
-                    approvals.decide(store, approval.id, answer is True, by, reason)
-            return approvals.get(store, approval.id) or approval
+                with suppress(
+                    tables.approvals.NotPendingError
+                ):  # Decided elsewhere in the meantime.
+                    tables.approvals.decide(store, approval.id, answer is True, by, reason)
+            return tables.approvals.get(store, approval.id) or approval
 
         return await asyncio.to_thread(decide)
 
@@ -208,10 +208,11 @@ class _Request:
         )
 
     async def rejection(self, approval: Approval) -> Problem:
-        from dogudana.store import approvals
 
         with suppress(SetupError):
-            await asyncio.to_thread(approvals.note_answered, self._ledger.store(), approval.id)
+            await asyncio.to_thread(
+                tables.approvals.note_answered, self._storage.store(), approval.id
+            )
         language = self._call.language
         message = (REJECTED_FOR if approval.reason else REJECTED).say(
             language, reason=approval.reason

@@ -10,8 +10,9 @@ from functools import partial
 from dogudana.core import Call, Category, Code, Problem, Proceed, Result, Risk, UnreachableError
 from dogudana.guards.log import row_of
 from dogudana.guards.run import unreachable
-from dogudana.guards.storage import Ledger
+from dogudana.guards.storage import Storage
 from dogudana.guards.writes.once import SETTLE_IT, fingerprint, stored_form
+from dogudana.store import tables
 from dogudana.text import Phrase, SetupError
 
 NOT_CLOSED = Phrase(
@@ -29,7 +30,7 @@ _FAILED_MIDWAY = re.compile(
 )
 
 
-async def commit(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
+async def commit(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     if call.tool.policy.risk is Risk.READ and not _takes_anything(call):
         return await proceed(call)
     try:
@@ -39,8 +40,8 @@ async def commit(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
         return Result.failed(unreachable(call, UnreachableError("", sent=False)))
     except UnreachableError as error:
         return Result.failed(unreachable(call, UnreachableError(str(error), sent=False)))
-    beginning = asyncio.create_task(asyncio.to_thread(_begin, call, ledger))
-    renewing = asyncio.create_task(_renew(call, ledger)) if call.once_keys else None
+    beginning = asyncio.create_task(asyncio.to_thread(_begin, call, storage))
+    renewing = asyncio.create_task(_renew(call, storage)) if call.once_keys else None
     result = None
     try:
         await asyncio.shield(beginning)
@@ -49,7 +50,7 @@ async def commit(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
     finally:
         if renewing:
             renewing.cancel()
-        await ledger.surely(_end(call, ledger, beginning, result))
+        await storage.surely(_end(call, storage, beginning, result))
     if result.error and call.once_keys and _is_in_doubt(call, result):
         hint = SETTLE_IT.say(call.language, id=call.id)
         return replace(result, error=replace(result.error, hint=hint, retryable=False))
@@ -60,10 +61,9 @@ def _takes_anything(call: Call) -> bool:
     return bool(call.once_keys or call.approval_id or call.tool.policy.rate)
 
 
-def _begin(call: Call, ledger: Ledger) -> None:
-    from dogudana.store import approvals, calls, keys, rates
+def _begin(call: Call, storage: Storage) -> None:
 
-    store, row = ledger.store(), row_of(call, ledger.shelf)
+    store, row = storage.store(), row_of(call, storage.shelf)
     with store.writing() as connection:
         if call.once_keys:
             action = {name: row[name] for name in ("shelf", "tool", "arguments")} | {
@@ -71,56 +71,54 @@ def _begin(call: Call, ledger: Ledger) -> None:
                 "fingerprint": fingerprint(call),
                 "lifetime": call.tool.policy.once_for,
             }
-            keys.take(store, connection, call.once_keys, action)
+            tables.keys.take(store, connection, call.once_keys, action)
         if call.approval_id:
-            approvals.spend(connection, call.approval_id)
+            tables.approvals.spend(connection, call.approval_id)
         if rate := call.tool.policy.rate:
-            rates.take(store, connection, ledger.shelf, call.tool.key, rate, call.id)
-        calls.put(store, connection, [row])
+            tables.rates.take(store, connection, storage.shelf, call.tool.key, rate, call.id)
+        tables.calls.put(store, connection, [row])
     call.trace.recorded = True
 
 
-async def _renew(call: Call, ledger: Ledger) -> None:
+async def _renew(call: Call, storage: Storage) -> None:
     """Tells repeats that the action is still running, and its process alive."""
-    from dogudana.store import keys
 
     while True:
-        await asyncio.sleep(keys.LEASE_SECONDS / 4)
+        await asyncio.sleep(tables.keys.LEASE_SECONDS / 4)
         with suppress(SetupError):
-            await asyncio.to_thread(keys.renew, ledger.store(), call.id)
+            await asyncio.to_thread(tables.keys.renew, storage.store(), call.id)
 
 
 async def _end(
-    call: Call, ledger: Ledger, beginning: asyncio.Task[None], result: Result | None
+    call: Call, storage: Storage, beginning: asyncio.Task[None], result: Result | None
 ) -> None:
     await asyncio.wait([beginning])
     if beginning.exception() or not _takes_anything(call):
         return
     try:
-        await asyncio.to_thread(_close, call, ledger, result)
+        await asyncio.to_thread(_close, call, storage, result)
     except SetupError as error:
         said = NOT_CLOSED.say(call.language, id=call.id, why=error.message)
         logging.getLogger("dogudana").warning("%s", said)
         # Giving an approval back is not safe to repeat: another call may have spent it since.
-        ledger.log.retry(partial(_close, replace(call, approval_id=None), ledger, result))
+        storage.log.retry(partial(_close, replace(call, approval_id=None), storage, result))
 
 
-def _close(call: Call, ledger: Ledger, result: Result | None) -> None:
-    from dogudana.store import approvals, keys, rates
+def _close(call: Call, storage: Storage, result: Result | None) -> None:
 
     if call.trace.dispatched and not call.once_keys:
         return
-    with ledger.store().writing() as connection:
+    with storage.store().writing() as connection:
         if not call.trace.dispatched:
-            rates.give_back(connection, call.id)
+            tables.rates.give_back(connection, call.id)
             if call.approval_id:
-                approvals.give_back(connection, call.approval_id)
+                tables.approvals.give_back(connection, call.approval_id)
         if result and result.ok:
-            keys.finish(connection, call.id, stored_form(result))
+            tables.keys.finish(connection, call.id, stored_form(result))
         elif _is_in_doubt(call, result):
-            keys.doubt(connection, call.id)
+            tables.keys.doubt(connection, call.id)
         else:
-            keys.free(connection, call.id)
+            tables.keys.free(connection, call.id)
 
 
 def _is_in_doubt(call: Call, failure: Result | None) -> bool:

@@ -11,8 +11,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dogudana.core import Call, Category, Code, Json, Problem, Proceed, Result, digest
-from dogudana.guards.storage import Ledger
+from dogudana.guards.storage import Storage
 from dogudana.schema.walk import alternatives, types_of
+from dogudana.store import tables
 from dogudana.text import Phrase, moment
 
 if TYPE_CHECKING:
@@ -59,19 +60,18 @@ ASK_LATER = Phrase(
 )
 
 
-async def once(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
+async def once(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     if not (call.tool.policy.once or call.idempotency_key):
         return await proceed(call)
-    from dogudana.store import keys
 
-    call = replace(call, once_keys=keys_of(call, ledger.shelf))
+    call = replace(call, once_keys=keys_of(call, storage.shelf))
     deadline = time.monotonic() + call.tool.policy.timeout
     while True:
-        first = await asyncio.to_thread(earlier_action, call, ledger)
+        first = await asyncio.to_thread(earlier_action, call, storage)
         if first is None:
             try:
                 return await proceed(call)
-            except keys.KeyTakenError:
+            except tables.keys.KeyTakenError:
                 continue
         if first.is_running and _is_same(call, first) and time.monotonic() < deadline:
             await asyncio.sleep(max(POLL_SECONDS, min(1, (time.time() - first.started_at) / 10)))
@@ -79,7 +79,7 @@ async def once(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
             return Result.failed(refusal)
         else:
             if others := [key for key in call.once_keys if key != first.key]:
-                await asyncio.to_thread(keys.alias, ledger.store(), first, others)
+                await asyncio.to_thread(tables.keys.alias, storage.store(), first, others)
             return _replayed(call, first)
 
 
@@ -127,12 +127,11 @@ def number_in(value: Json) -> Json:
     return value
 
 
-def earlier_action(call: Call, ledger: Ledger) -> Held | None:
+def earlier_action(call: Call, storage: Storage) -> Held | None:
     """If two keys are held, the one that stands most in the way. Blocks."""
-    from dogudana.store import keys
 
-    with ledger.store().reading() as connection:
-        found = keys.held(connection, call.once_keys)
+    with storage.store().reading() as connection:
+        found = tables.keys.held(connection, call.once_keys)
     return min(found, key=lambda one: (_is_same(call, one), bool(one.done_at)), default=None)
 
 

@@ -4,7 +4,8 @@ import asyncio
 import math
 
 from dogudana.core import Call, Category, Code, Problem, Proceed, Result
-from dogudana.guards.storage import Ledger
+from dogudana.guards.storage import Storage
+from dogudana.store import tables
 from dogudana.text import Phrase
 
 LIMITED = Phrase(
@@ -17,21 +18,20 @@ WAIT = Phrase(
 )
 
 
-async def rate(call: Call, proceed: Proceed, *, ledger: Ledger) -> Result:
+async def rate(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     """Refuses before a person is asked. The place itself is taken when the call is committed."""
     limit = call.tool.policy.rate
     if limit is None:
         return await proceed(call)
-    from dogudana.store import rates
 
     def check() -> None:
-        with ledger.store().reading() as connection:
-            rates.check(connection, ledger.shelf, call.tool.key, limit)
+        with storage.store().reading() as connection:
+            tables.rates.check(connection, storage.shelf, call.tool.key, limit)
 
     try:
         await asyncio.to_thread(check)
         return await proceed(call)
-    except rates.RateFullError as full:
+    except tables.rates.RateFullError as full:
         wait, language = math.ceil(full.seconds), call.language
     message = LIMITED.say(language, tool=call.tool.name, calls=limit.calls, seconds=limit.seconds)
     hint = WAIT.say(language, wait=wait)

@@ -16,7 +16,8 @@ from mcp.client.oauth import (
 
 from dogudana.mcp.client.faults import LinkError
 from dogudana.mcp.client.http import check_address
-from dogudana.store import Store, logins
+from dogudana.store import logins
+from dogudana.store.database import Store
 from dogudana.text import Phrase, SetupError
 
 FAILED = Phrase(

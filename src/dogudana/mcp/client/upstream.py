@@ -32,7 +32,7 @@ from dogudana.text import Message, Phrase, SetupError, shorten
 if TYPE_CHECKING:
     from dogudana.mcp.client.link import Link
     from dogudana.mcp.client.server import Server
-    from dogudana.store import Store
+    from dogudana.store.database import Store
 
 START_SECONDS = 25
 """Short of the half minute that clients give us to start."""

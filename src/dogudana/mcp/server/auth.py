@@ -6,7 +6,8 @@ import time
 
 from dogudana.core import Caller, Json
 from dogudana.shelf import Shelf
-from dogudana.store import StoreError, tokens
+from dogudana.store import tokens
+from dogudana.store.database import StoreError
 from dogudana.text import Phrase, SetupError
 
 RECHECK_SECONDS = 1

@@ -26,7 +26,7 @@ from dogudana.mcp.server.clients import (
 )
 from dogudana.mcp.server.lines import TOO_DEEP
 from dogudana.mcp.server.requests import Flights
-from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Library, Listing
+from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Listing, Resources
 from dogudana.mcp.server.subscriptions import Changes
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase
@@ -71,7 +71,7 @@ class Gateway:
         self._server_info = self.server.server_info_stamp
         self._shelf = shelf
         self._anyone = Caller("", role)
-        self._library = Library(shelf.catalog.sources, shelf.settings, shelf.language)
+        self._library = Resources(shelf.catalog.sources, shelf.settings, shelf.language)
         self._changes = Changes(self._library, closing)
         self._handlers: dict[str, Callable[[_Request], Coroutine[Any, Any, JsonObject]]] = {
             "tools/list": self._list_tools,

@@ -19,9 +19,9 @@ from dogudana.mcp.server.auth import NEEDS_AUTH, Access, RefusedError
 from dogudana.mcp.server.gateway import Gateway, token_holder
 from dogudana.mcp.server.hosts import HEALTH, READINESS, named_origins
 from dogudana.mcp.server.shutdown import Stop, until
-from dogudana.mcp.server.web_server import Site
+from dogudana.mcp.server.web_server import WebServer
 from dogudana.shelf import Shelf
-from dogudana.store import StoreError
+from dogudana.store.database import StoreError
 from dogudana.text import Phrase, SetupError
 
 PATH = "/mcp"
@@ -44,7 +44,7 @@ class HttpService:
     """Refuses, on construction, a site that others can reach and that has no authentication."""
 
     def __init__(
-        self, shelf: Shelf, site: Site, role: str | None, routes: Sequence[BaseRoute] = ()
+        self, shelf: Shelf, site: WebServer, role: str | None, routes: Sequence[BaseRoute] = ()
     ) -> None:
         """`routes` are served beside ours, behind the Host and Origin checks and no others."""
         self._shelf = shelf

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND
@@ -19,7 +21,6 @@ from dogudana.core import (
     Source,
     UnreachableError,
 )
-from dogudana.mcp.server import uris
 from dogudana.text import Phrase
 
 LIST_SECONDS = 5
@@ -58,7 +59,7 @@ TEMPLATES = Listing("resources/templates/list", "resources", "resourceTemplates"
 PROMPTS = Listing("prompts/list", "prompts", "prompts", "name")
 
 
-class Library:
+class Resources:
     """Raises `ProtocolError` alone. What a role may not have fails as if it did not exist."""
 
     def __init__(
@@ -89,13 +90,11 @@ class Library:
 
     async def read(self, uri: str, role: Role, client: Client) -> JsonObject:
         _, result = await self._ask_holder("resources/read", uri, role, client)
-        if uris.is_unrestricted(role):
+        if is_unrestricted(role):
             return result
         # Reading a folder may give its children.
         contents = result.get("contents", [])
-        return result | {
-            "contents": [c for c in contents if uris.may_name(role, c.get("uri", uri))]
-        }
+        return result | {"contents": [c for c in contents if may_name(role, c.get("uri", uri))]}
 
     async def subscribe(self, uri: str, role: Role, client: Client) -> str:
         """Returns the server that will report changes, if it reports any."""
@@ -120,8 +119,8 @@ class Library:
         else:
             typed = ((params.get("context") or {}).get("arguments") or {}).values()
             if not role.allows_resource(ref["uri"]) or (
-                not uris.is_unrestricted(role)
-                and any(map(uris.climbs, (ref["uri"], params["argument"]["value"], *typed)))
+                not is_unrestricted(role)
+                and any(map(climbs, (ref["uri"], params["argument"]["value"], *typed)))
             ):
                 raise self._no_resource(ref["uri"])
             server = (await self._holders(ref["uri"], client))[0]
@@ -133,7 +132,7 @@ class Library:
     async def _ask_holder(
         self, method: str, uri: str, role: Role, client: Client
     ) -> tuple[str, JsonObject]:
-        if not uris.may_name(role, uri):
+        if not may_name(role, uri):
             raise self._no_resource(uri)
         refusals: list[ProtocolError] = []
         for server in await self._holders(uri, client):
@@ -245,3 +244,34 @@ def _expands_to(template: str, uri: str) -> bool:
         return template == uri or UriTemplate.parse(template).match(uri) is not None
     except InvalidUriTemplate:
         return False
+
+
+# URL parsers drop tabs and line breaks, and Windows drops a name's trailing spaces.
+_IGNORED = re.compile(r"[\x00-\x20]")
+_PARENT = re.compile(r"(?:^|[/\\:=])\.\.(?:$|[/\\?#;&])")
+_MOST_DECODINGS = 4
+
+
+def may_name(role: Role, uri: str) -> bool:
+    """Whether the role's patterns admit the URI, and also whatever it could resolve to."""
+    if is_unrestricted(role):
+        return True
+    # `secret.env#.md` and `secret.env?.md` match `*.md`, yet name secret.env.
+    resolved = uri.partition("#")[0]
+    if not any("?" in pattern for pattern in role.resources):
+        resolved = resolved.partition("?")[0]
+    return role.allows_resource(uri) and role.allows_resource(resolved) and not climbs(uri)
+
+
+def is_unrestricted(role: Role) -> bool:
+    return "*" in role.resources
+
+
+def climbs(text: str) -> bool:
+    """Whether the text holds a `..` segment, under any layers of percent-encoding."""
+    for _ in range(_MOST_DECODINGS):
+        decoded = unquote(text)
+        if decoded == text:
+            return bool(_PARENT.search(_IGNORED.sub("", text)))
+        text = decoded
+    return True

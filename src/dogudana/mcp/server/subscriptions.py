@@ -10,7 +10,7 @@ from mcp_types import INVALID_REQUEST
 
 from dogudana.core import Client, JsonObject, ProtocolError, Role
 from dogudana.mcp.server.clients import Context, notify, reaches, session_of
-from dogudana.mcp.server.resources import Library
+from dogudana.mcp.server.resources import Resources
 from dogudana.mcp.server.shutdown import until
 
 MAX_BACKLOG = 1024
@@ -44,7 +44,7 @@ class Listener:
 
 
 class Changes:
-    def __init__(self, library: Library, closing: asyncio.Event) -> None:
+    def __init__(self, library: Resources, closing: asyncio.Event) -> None:
         self._library = library
         self._closing = closing
         self._listeners: set[Listener] = set()

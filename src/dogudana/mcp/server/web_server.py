@@ -47,7 +47,7 @@ BAD_PUBLIC_URL = Phrase(
 _ADDRESS = re.compile(r"(?:\[(?P<v6>[^\]]+)\]:|(?P<name>[^:/\[\]]*):)?(?P<port>\d{1,5})")
 
 
-class Site:
+class WebServer:
     """`address` is `[HOST:]PORT`, on loopback unless it names a host. Port 0 is any free one."""
 
     def __init__(self, address: str, settings: HttpSettings, language: Language) -> None:

@@ -1,6 +1,8 @@
-"""Reading a request, and putting the console's frame around its answer."""
+"""A request to the console: what a page is given, and the frame around its answer."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 from urllib.parse import parse_qsl, urlencode
 
 from starlette.requests import ClientDisconnect, Request
@@ -8,10 +10,51 @@ from starlette.responses import HTMLResponse, Response
 
 from dogudana.console.login import Session
 from dogudana.console.render import render
-from dogudana.console.visit import RefusedError, View, bad_request
 from dogudana.core import Language
 from dogudana.shelf import Shelf
-from dogudana.text import Phrase
+from dogudana.text import Message, Phrase
+
+NOT_FOUND = Phrase(
+    "There is no such page or record on this shelf. Old records are pruned.",
+    "このシェルフに、そのページや記録はありません。古い記録は削除されます。",
+)
+BAD_REQUEST = Phrase(
+    "The console can't read this request. Start again from a link above.",
+    "このリクエストは読み取れません。上のリンクからやり直してください。",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    shelf: Shelf
+    language: Language
+    person: str
+    fields: Mapping[str, str]
+    """Of the query, or of the form that was posted. Empty ones are left out."""
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    template: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+
+Page: TypeAlias = Callable[[Visit], View]
+
+
+class RefusedError(Exception):
+    def __init__(self, status: int, why: Phrase | Message) -> None:
+        self.status = status
+        self.why = why
+
+
+def not_found() -> RefusedError:
+    return RefusedError(404, NOT_FOUND)
+
+
+def bad_request() -> RefusedError:
+    return RefusedError(400, BAD_REQUEST)
+
 
 HOME = "approvals"
 MAX_FORM_BYTES = 32 * 2**10
