@@ -63,7 +63,7 @@ def calling(shelf):
 
 async def closed(shelf, name, arguments):
     async with shelf:
-        return await shelf.call(name, arguments, client=Hanako())
+        return await shelf.dispatcher.call(name, arguments, client=Hanako())
 
 
 def rows_of(path, like=None):

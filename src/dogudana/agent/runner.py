@@ -47,7 +47,7 @@ async def drive(shelf: Shelf, chain: Chain, journal: Journal) -> AsyncIterator[R
 
     async def dispatch(call: ToolCall, key: str | None) -> Result:
         role = run.settings.role
-        return await shelf.call(
+        return await shelf.dispatcher.call(
             call.name, call.arguments, role=role, idempotency_key=key, client=client
         )
 

@@ -94,7 +94,7 @@ async def _propose(
         if saved:
             value = _saved_value(read_json(read_text(saved)))
         elif tool and tool.policy.risk is Risk.READ:
-            result = await shelf.call(name, arguments, role=role, client=_WholeReader())
+            result = await shelf.dispatcher.call(name, arguments, role=role, client=_WholeReader())
             if not result.ok:
                 say(result.text)
                 raise click.exceptions.Exit(1)

@@ -31,6 +31,10 @@ ONE_TRANSPORT = Phrase(
     "give exactly one of command, url and python",
     "command、url、python のうち一つだけを指定してください",
 )
+DENY_NEEDS_WITHIN = Phrase(
+    "`deny` names paths inside `within`, so give `within` too",
+    "`deny` は `within` の中のパスを指すため、`within` も指定してください",
+)
 
 UNKNOWN_KEY = Phrase(
     "unknown key `{key}`. Did you mean `{nearest}`?",
@@ -175,10 +179,14 @@ class ServerSettings(Limits):
     suffix: str = ""
     """Put after the name of each of its tools and prompts."""
     within: Place | None = None
-    """The folder that every path parameter of its tools is confined to."""
+    """The folder that every path given to its tools is confined to."""
+    deny: list[str] = []
+    """Patterns of paths inside `within` that are refused all the same, as "**/.env"."""
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
+        if self.deny and not self.within:
+            raise _refusal(DENY_NEEDS_WITHIN)
         if sum(map(bool, (self.command, self.url, self.python))) != 1:
             raise _refusal(ONE_TRANSPORT)
         return self
@@ -201,8 +209,8 @@ class ParameterSettings(Table):
     """Always send this value, and hide the parameter."""
     secret: bool = False
     """Mask the value in logs, approvals, errors and results."""
-    within: Place | None = None
-    """The folder that this path, or list of paths, is confined to."""
+    within: Literal[False] | Place | None = None
+    """The folder that this path, or list of paths, is confined to. False if it is no path."""
 
     @model_validator(mode="after")
     def _known_keywords(self) -> Self:
@@ -249,6 +257,8 @@ class ToolSettings(Limits):
     """The parameters that identify one action, or true for all. A repeat gets the first result."""
     once_for: Duration = "24h"
     """How long an action or an idempotency key is remembered, or "forever"."""
+    harmless_errors: list[str] = []
+    """Patterns of error codes or messages after which nothing has happened, so the key is freed."""
     concise: list[str] = []
     """Dotted paths of the result's fields that a concise response keeps."""
     response_format: Literal["concise", "detailed"] = "concise"

@@ -5,7 +5,7 @@ from dogudana.core.call import Call, Caller, Client, Guard, Proceed, ProtocolErr
 from dogudana.core.definition import Definition, Origin
 from dogudana.core.errors import Category, Code, Problem, ToolError
 from dogudana.core.finding import Failure, Finding, Severity
-from dogudana.core.policy import Policy, Rate, Risk, Role
+from dogudana.core.policy import Policy, Rate, Risk, RiskBasis, Role
 from dogudana.core.result import Result, text_block
 from dogudana.core.tool import Offer, Source, Tool, UnreachableError
 from dogudana.core.values import (
@@ -48,6 +48,7 @@ __all__ = [
     "Rate",
     "Result",
     "Risk",
+    "RiskBasis",
     "Role",
     "Severity",
     "Source",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from dogudana.core.values import JsonObject
 
@@ -23,6 +23,10 @@ class Risk(StrEnum):
         return list(Risk).index(self)
 
 
+RiskBasis: TypeAlias = Literal["declared", "annotations", "inferred", "assumed"]
+"""`assumed` is for a tool whose definition does not tell, and which is taken to be dangerous."""
+
+
 @dataclass(frozen=True, slots=True)
 class Rate:
     calls: int
@@ -34,7 +38,7 @@ class Policy:
     """A tool's settings, resolved. Parameters go by their source's names unless noted."""
 
     risk: Risk = Risk.WRITE
-    risk_basis: Literal["declared", "annotations", "inferred"] = "inferred"
+    risk_basis: RiskBasis = "inferred"
     timeout: float = 60
 
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -59,6 +63,7 @@ class Policy:
     once: tuple[str, ...] | bool = False
     once_for: float | None = 24 * 3600
     """In seconds; None is forever."""
+    harmless_errors: tuple[str, ...] = ()
 
     max_tokens: int = 25_000
     concise: tuple[str, ...] = ()

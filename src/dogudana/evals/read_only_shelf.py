@@ -46,7 +46,7 @@ class ReadOnlyShelf:
         tool = self.shelf.catalog.find(call.name)
         reads = tool is not None and tool.policy.risk is Risk.READ
         canned = tool is not None and tool.name in self._results
-        result = await self.shelf.call(
+        result = await self.shelf.dispatcher.call(
             call.name, call.arguments, role=self._role, dry_run=canned or not reads, client=_Eval()
         )
         if tool is None or tool.builtin or (result.error and result.error.code in _REFUSALS):

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import Literal
 
-from dogudana.core import Definition, Risk
+from dogudana.core import Definition, JsonObject, Risk, RiskBasis
 from dogudana.inference.capabilities import code_parameters, operation_choice
 from dogudana.inference.paths import path_parameters
 from dogudana.inference.patterns import Clued
@@ -69,7 +68,22 @@ _HARMLESS = re.compile(r"\btest (?:\w+ )?connection|\brandom\b|(?:thinking|reaso
 _OVERWRITES = re.compile(r"overwrit|上書き", re.I)
 
 
-def assess(definition: Definition) -> tuple[Risk, Literal["annotations", "inferred"]]:
+def assess(
+    definition: Definition,
+    *,
+    is_own: bool = False,
+    part: str | None = None,
+    fixed: JsonObject | None = None,
+) -> tuple[Risk, RiskBasis]:
+    risk, basis = _assess(definition)
+    # The verb of a part's name says what its job is, and can only raise the risk.
+    verbs = name_verbs(part)[:1] if part else []
+    if verbs and (named := risk_of_verbs(verbs)).level > risk.level:
+        return named, "inferred"
+    return risk, basis
+
+
+def _assess(definition: Definition) -> tuple[Risk, RiskBasis]:
     """The author's word, unless the name belies it; else our own reading."""
     hints = definition.annotations
     read_only, destructive = hints.get("readOnlyHint"), hints.get("destructiveHint")

@@ -1,9 +1,12 @@
 """Turns a tool's name and arguments into a call, and sends it down the guards."""
 
+from __future__ import annotations
+
+import asyncio
 import os
 import time
-from collections.abc import Awaitable
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from dogudana.core import (
     Call,
@@ -12,7 +15,6 @@ from dogudana.core import (
     Definition,
     Json,
     JsonObject,
-    Language,
     Offer,
     Policy,
     Proceed,
@@ -26,8 +28,11 @@ from dogudana.guards import call_path
 from dogudana.guards.storage import Storage
 from dogudana.guards.writes.approve import Gate
 from dogudana.guards.writes.commit import changed_nothing
-from dogudana.shelf.catalog import Catalog
 from dogudana.text import Phrase, os_user
+
+if TYPE_CHECKING:
+    from dogudana.shelf.search_mode import SearchMode
+    from dogudana.shelf.shelf import Shelf
 
 MAX_NESTING = 16
 
@@ -43,30 +48,43 @@ _NOBODY = Client()
 
 
 class Dispatcher:
-    def __init__(self, catalog: Catalog, storage: Storage, gate: Gate) -> None:
+    """The way in for every call. Ours alone can say which `Client` made it."""
+
+    def __init__(
+        self, shelf: Shelf, storage: Storage, gate: Gate, search_mode: SearchMode | None
+    ) -> None:
         self.storage = storage
-        self._catalog = catalog
+        self._shelf, self._search_mode = shelf, search_mode
+        self._catalog = catalog = shelf.catalog
         self._paths = {
             shortens: call_path(storage, catalog, gate, shortens_ids=shortens)
             for shortens in (False, True)
         }
 
-    def call(
+    async def call(
         self,
         name: str,
-        arguments: Json,
-        role: str | None,
-        language: Language,
-        dry_run: bool,
-        key: str | None,
-        client: Client | None,
-    ) -> Awaitable[Result]:
-        client = client or _NOBODY
-        tool = self._catalog.find(name) or self._stand_in(name)
-        caller = Caller(client.caller or os_user(), role)
-        return self._path(
-            Call(_new_id(), tool, arguments, caller, client, self._nested, language, dry_run, key)
-        )
+        arguments: Json = None,
+        *,
+        role: str | None = None,
+        dry_run: bool = False,
+        idempotency_key: str | None = None,
+        client: Client | None = None,
+    ) -> Result:
+        async def send(name: str, arguments: Json, client: Client) -> Result:
+            if self._search_mode:
+                name, arguments = self._search_mode.unwrap(name, arguments, role)
+            tool = self._catalog.find(name) or self._stand_in(name)
+            caller, language = Caller(client.caller or os_user(), role), self._shelf.language
+            asked = (tool, arguments, caller, client, self._nested, language, dry_run)
+            return await self._path(Call(_new_id(), *asked, idempotency_key))
+
+        self._catalog.role(role)
+        lifecycle = self._catalog.lifecycle
+        if lifecycle.loop is asyncio.get_running_loop() or not lifecycle.has_servers:
+            return await send(name, arguments, client or _NOBODY)
+        async with self._shelf:
+            return await lifecycle.at_home(send(name, arguments, client or _NOBODY))
 
     @property
     def _path(self) -> Proceed:

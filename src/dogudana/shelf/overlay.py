@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 from dogudana.config.settings import (
     Limits,
@@ -11,11 +11,20 @@ from dogudana.config.settings import (
     rate,
     seconds,
 )
-from dogudana.core import Definition, JsonObject, Language, Offer, Policy, Risk, Source, Tool
+from dogudana.core import (
+    Definition,
+    JsonObject,
+    Language,
+    Offer,
+    Policy,
+    Risk,
+    RiskBasis,
+    Source,
+    Tool,
+)
 from dogudana.inference.paths import paths_at_any_depth
-from dogudana.inference.risk import assess, risk_of_verbs
+from dogudana.inference.risk import assess
 from dogudana.inference.secrets import passwords_at_any_depth
-from dogudana.inference.verbs import name_verbs
 from dogudana.results import accept_short_ids, advertise
 from dogudana.schema.walk import required_of
 from dogudana.shelf.parameter_overlay import (
@@ -111,15 +120,13 @@ class Overlay:
         """`once` and `approval_if` may use the model's name too."""
         return parameter if parameter in self._known else self._renamed.get(parameter, parameter)
 
-    def _risk(self) -> tuple[Risk, Literal["declared", "annotations", "inferred"]]:
-        if self._table.risk:
-            return self._table.risk, "declared"
-        risk, basis = assess(self._offer.definition)
-        # The verb of a part's name says what its job is, and can only raise the risk.
-        verbs = name_verbs(self._table.name or self._key)[:1] if self._table.from_ else []
-        if verbs and (named := risk_of_verbs(verbs)).level > risk.level:
-            return named, "inferred"
-        return risk, basis
+    def _risk(self) -> tuple[Risk, RiskBasis]:
+        table, offer = self._table, self._offer
+        if table.risk:
+            return table.risk, "declared"
+        part = (table.name or self._key) if table.from_ else None
+        fixed = {name: p.fixed for name, p in self._parameters.items() if p.is_fixed}
+        return assess(offer.definition, is_own=offer.function is not None, part=part, fixed=fixed)
 
     def _limit(self, key: str) -> Any:
         levels = (self._table, self._context.server, self._context.shelf)
@@ -156,6 +163,7 @@ class Overlay:
             if isinstance(table.once, bool)
             else tuple(map(self._own_name, table.once)),
             once_for=seconds(table.once_for) if table.model_fields_set else _DEFAULTS.once_for,
+            harmless_errors=tuple(table.harmless_errors),
             max_tokens=self._limit("max_tokens") or _DEFAULTS.max_tokens,
             concise=tuple(table.concise),
             takes_response_format=bool(table.concise) and "response_format" not in names,

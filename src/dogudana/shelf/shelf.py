@@ -17,7 +17,7 @@ from dogudana.config.loader import Loader, Named, Parts
 from dogudana.config.settings import ShelfSettings, seconds
 from dogudana.config.shelf_file import checked
 from dogudana.config.variables import expanded
-from dogudana.core import Approver, Client, Json, JsonObject, Language, Offer, Result
+from dogudana.core import Approver, Json, JsonObject, Language, Offer, Result
 from dogudana.shelf.catalog import Catalog
 from dogudana.shelf.lifecycle import Lifecycle
 from dogudana.store import tables
@@ -182,30 +182,14 @@ class Shelf:
         role: str | None = None,
         dry_run: bool = False,
         idempotency_key: str | None = None,
-        client: Client | None = None,
     ) -> Result:
         """One call through the guards. Its failure is returned, not raised.
 
         `arguments` may be the raw string that a model sent. An unknown `role` is the program's
         fault rather than the model's, and raises `SetupError`.
         """
-        lifecycle = self.catalog.lifecycle
-        self.catalog.role(role)
-        if lifecycle.loop is not asyncio.get_running_loop() and lifecycle.has_servers:
-            again = self.call(
-                name,
-                arguments,
-                role=role,
-                dry_run=dry_run,
-                idempotency_key=idempotency_key,
-                client=client,
-            )
-            async with self:
-                return await lifecycle.at_home(again)
-        if self._search_mode:
-            name, arguments = self._search_mode.unwrap(name, arguments, role)
         return await self.dispatcher.call(
-            name, arguments, role, self.language, dry_run, idempotency_key, client
+            name, arguments, role=role, dry_run=dry_run, idempotency_key=idempotency_key
         )
 
     def call_sync(
@@ -262,7 +246,7 @@ class Shelf:
         storage = Storage(self.name, lambda: self.store, seconds(settings.keep_log), self.language)
         webhook = expanded(settings.approval_webhook, "approval_webhook")
         gate = Gate(lambda: self.approver, seconds(settings.approval_expires), webhook)
-        return Dispatcher(self.catalog, storage, gate)
+        return Dispatcher(self, storage, gate, self._search_mode)
 
     @cached_property
     def _search_mode(self) -> SearchMode | None:

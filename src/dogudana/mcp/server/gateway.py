@@ -185,7 +185,7 @@ class Gateway:
             why = BAD_KEY.say(self._shelf.language, key=IDEMPOTENCY_KEY)
             raise ProtocolError(INVALID_PARAMS, why)
         arguments = request.params.get("arguments")
-        result = await self._shelf.call(
+        result = await self._shelf.dispatcher.call(
             request.params["name"],
             {} if arguments is None else arguments,
             role=request.role_name,
