@@ -49,7 +49,7 @@ async def check(upstream):
 
 async def test_over_stdio():
     async with Tried(
-        "s", command=sys.executable, args=["-m", "tests.upstream.test_repeats"], cwd=ROOT
+        "s", command=sys.executable, args=["-m", "tests.mcp.client.test_repeats"], cwd=ROOT
     ) as upstream:
         await check(upstream)
 
