@@ -7,8 +7,7 @@ import httpx2
 
 from dogudana.core import MAX_RESULT_BYTES, compact
 from dogudana.mcp.client.exchanges import CURRENT, Exchange
-from dogudana.mcp.client.parsing import ANSWER, drain, parse
-from dogudana.mcp.client.repeats import parse_repeating
+from dogudana.mcp.client.parsing import ANSWER, is_too_large, parse
 
 
 async def watch(response: httpx2.Response) -> None:
@@ -56,17 +55,14 @@ class _Body(httpx2.AsyncByteStream):
         return b"data:" + self._without_result(line) + ending
 
     def _without_result(self, held: bytearray) -> bytes:
-        is_oversized = len(held) > MAX_RESULT_BYTES
-        data = held if is_oversized else drain(held)
-        answer = None
-        if is_oversized or ANSWER.match(data[:200]):
-            with suppress(ValueError, RecursionError):
-                answer = parse_repeating(held) if is_oversized else parse(data)
-        message = b"" if is_oversized else bytes(data)
+        if is_too_large(held):
+            raise self._overflow()
+        message, answer = bytes(held), None
         held.clear()
+        if ANSWER.match(message[:200]):
+            with suppress(ValueError, RecursionError):
+                answer = parse(message)
         if not isinstance(answer, dict):
-            if is_oversized:
-                raise self._overflow()
             return message
         if isinstance(answer.get("result"), dict):
             self._exchange.result, answer["result"] = answer["result"], {}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
 from typing import Self
 
 import anyio
@@ -28,9 +27,8 @@ from dogudana.mcp.client.faults import (
     LinkError,
 )
 from dogudana.mcp.client.link import Link
-from dogudana.mcp.client.parsing import ANSWER, drain, parse
+from dogudana.mcp.client.parsing import ANSWER, is_too_large, parse
 from dogudana.mcp.client.process import Process
-from dogudana.mcp.client.repeats import parse_repeating
 from dogudana.text import Message, Phrase
 
 _EDGE = 200
@@ -83,8 +81,8 @@ class StdioLink(Link):
             *ends, rest = chunk.split(b"\n")
             for end in ends:
                 line += end
-                too_long = dropped or len(line) > MAX_RESULT_BYTES
-                message = _oversized(line, dropped) if too_long else self._read(drain(line))
+                too_long = dropped or is_too_large(line)
+                message = _refusal(line, TOO_LARGE) if too_long else self._read(line)
                 line, dropped = bytearray(), 0
                 if message:
                     yield SessionMessage(message)
@@ -120,14 +118,6 @@ def _message(value: Json) -> JSONRPCMessage:
         case {"error": dict()}:
             return JSONRPCError.model_validate(value)
     return JSONRPCResponse.model_validate(value)
-
-
-def _oversized(line: bytearray, dropped: int) -> JSONRPCMessage | None:
-    refusal = _refusal(line, TOO_LARGE)
-    with suppress(ValueError, RecursionError):
-        if not dropped and (value := parse_repeating(line)):
-            return _message(value)
-    return refusal
 
 
 def _refusal(line: bytes | bytearray, reason: Phrase) -> JSONRPCMessage | None:
