@@ -8,8 +8,8 @@ import unicodedata
 import click
 
 from dogudana.core import Approval, Approver, Language
+from dogudana.core.threads import in_thread
 from dogudana.guards.writes.approvers import question
-from dogudana.sources.functions.threads import in_thread
 from dogudana.text import Phrase
 
 APPROVE = Phrase("Approve? [y/N]: ", "承認しますか? [y/N]: ")

@@ -7,6 +7,7 @@ import logging
 from dataclasses import asdict
 
 from dogudana.core import Approval, Approver, Call, JsonObject, Language, ProtocolError
+from dogudana.core.threads import in_thread
 from dogudana.text import Phrase, moment, visible
 
 ANSWER_SECONDS = 600
@@ -52,8 +53,8 @@ def as_json(approval: Approval) -> JsonObject:
 
 
 async def from_callback(approver: Approver, approval: Approval) -> bool | str | None:
-    # A plain function may wait for a person, and must not hold up the loop.
-    answer = await asyncio.to_thread(approver, approval)
+    # A plain function may wait for a person, and so it gets a thread that nothing else needs.
+    answer = await in_thread(lambda: approver(approval))
     answer = await answer if inspect.isawaitable(answer) else answer
     return answer if isinstance(answer, bool | str) else None
 

@@ -11,11 +11,11 @@ from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter
 from pydantic_core import to_json
 
 from dogudana.core import JsonObject, Origin
+from dogudana.core.threads import in_thread
 from dogudana.sources.functions.context import Context
 from dogudana.sources.functions.docstrings import read_docstring
 from dogudana.sources.functions.hints import parts, resolve, underlying
 from dogudana.sources.functions.schemas import schema_of, without_null_default
-from dogudana.sources.functions.threads import in_thread
 from dogudana.text import Message, Phrase, SetupError
 
 UNUSABLE = Phrase("{place}: {name}: {reason}", "{place}: {name}: {reason}")

@@ -1,7 +1,7 @@
 """Runs blocking functions off the event loop.
 
-The loop's own executor won't do: a few slow tools would take all its threads, which the store
-needs, and the interpreter would wait at exit for a tool that hangs.
+The loop's own executor won't do: a few slow tools or approvers would take all its threads,
+which the store needs, and the interpreter would wait at exit for a tool that hangs.
 """
 
 import asyncio
