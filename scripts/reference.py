@@ -10,10 +10,8 @@ from pathlib import Path
 import click
 
 import dogudana
-from dogudana.agent.run import Run
 from dogudana.cli.app import app
 from dogudana.config import settings
-from dogudana.core import Problem
 from dogudana.testing import assert_clean
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
@@ -30,8 +28,8 @@ TABLES = {
     "`[http.jwt]`": settings.JwtSettings,
 }
 PUBLIC = {
-    "Shelf": "__init__ load tool resource prompt call call_sync export handle name approver",
-    "Result": "ok text data error",
+    "Shelf": "__init__ load tool guard resource prompt call call_sync export handle name approver",
+    "Result": "of map_text ok text data error",
     "Approval": "id shelf tool arguments preview caller role state requested_at expires_at "
     "already_ran_at",
     "ToolError": "__init__",
@@ -39,19 +37,18 @@ PUBLIC = {
     "Context": "caller role language progress call",
     "Page": "__init__ of from_rows offset items has_more next_cursor approx_total truncated",
     "Agent": "__init__ run resume",
+    "Call": "tool risk arguments caller role claims",
+    "Proceed": "",
+    "Problem": "code category retryable message hint attempted example partial_results "
+    "approval_id retry_after envelope",
+    "Run": "id answer stopped rounds calls usage approval_id error transcript",
 }
 """The members that are promised. Others are ours to change."""
-RETURNED = {
-    Problem: "code category retryable message hint attempted example partial_results approval_id "
-    "retry_after envelope",
-    Run: "id answer stopped rounds calls usage approval_id error transcript",
-}
-"""Likewise, for the types that users are given and never name."""
 
 
 def members():
     """Each public class's members as (class, name, function or None)."""
-    classes = {getattr(dogudana, name): PUBLIC[name] for name in dogudana.__all__} | RETURNED
+    classes = {getattr(dogudana, name): PUBLIC[name] for name in dogudana.__all__}
     for kind, names in classes.items():
         for name in names.split():
             has_it = hasattr(kind, name) or name in getattr(kind, "__dataclass_fields__", ())
@@ -70,8 +67,7 @@ def python_page():
     lines = [GENERATED, "# Python names\n", "Only these are public. Import them from `dogudana`."]
     for kind, own in itertools.groupby(members(), lambda member: member[0]):
         own = list(own)
-        given = {Problem: " (`result.error`)", Run: " (from `Agent`)"}.get(kind, "")
-        lines += [f"\n## {kind.__name__}{given}\n", inspect.getdoc(kind), ""]
+        lines += [f"\n## {kind.__name__}\n", inspect.getdoc(kind), ""]
         for _, name, function in own:
             if name == "__init__":
                 lines.append(f"- `{kind.__name__}{signature(function)}`")
@@ -81,6 +77,7 @@ def python_page():
                 lines.append(f"- `{wait}{name}{signature(function)}` {summary}".strip())
         if attributes := [f"`{name}`" for _, name, function in own if not function]:
             lines.append(f"- Attributes: {', '.join(attributes)}")
+    lines += ["\n## Proceed\n", "The type of a guard's second parameter: `await proceed(call)`."]
     lines += ["\n## SetupError\n", inspect.getdoc(dogudana.SetupError)]
     lines += ["\n## dogudana.testing\n", f"`assert_clean{signature(assert_clean)}`\n"]
     return "\n".join([*lines, inspect.getdoc(assert_clean), ""])

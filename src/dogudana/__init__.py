@@ -7,28 +7,44 @@ package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+__all__ = [
+    "Agent",
+    "Approval",
+    "Call",
+    "Context",
+    "Page",
+    "Problem",
+    "Proceed",
+    "Result",
+    "Run",
+    "SetupError",
+    "Shelf",
+    "ToolError",
+]
+
 if TYPE_CHECKING:
-    from dogudana.agent import Agent
-    from dogudana.core import Approval, Result, ToolError
+    from dogudana.agent import Agent, Run
+    from dogudana.core import Approval, Problem, Result, ToolError
+    from dogudana.core.custom_guard import Call, Proceed
     from dogudana.shelf import Shelf
     from dogudana.sources.functions import Context, Page
     from dogudana.text import SetupError
+else:
+    # Out of the type checker's sight, or it would accept any misspelt name.
+    _HOMES = {
+        "agent": ("Agent", "Run"),
+        "core": ("Approval", "Problem", "Result", "ToolError"),
+        "core.custom_guard": ("Call", "Proceed"),
+        "shelf": ("Shelf",),
+        "sources.functions": ("Context", "Page"),
+        "text": ("SetupError",),
+    }
 
-__all__ = ["Agent", "Approval", "Context", "Page", "Result", "SetupError", "Shelf", "ToolError"]
-
-_HOMES = {
-    "Agent": "agent",
-    "Approval": "core",
-    "Context": "sources.functions",
-    "Page": "sources.functions",
-    "Result": "core",
-    "SetupError": "text",
-    "Shelf": "shelf",
-    "ToolError": "core",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    def __getattr__(name):
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"dogudana.{home}"), name)
         raise AttributeError(f"module 'dogudana' has no attribute {name!r}")
-    return getattr(import_module(f"dogudana.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return __all__

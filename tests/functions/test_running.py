@@ -30,7 +30,7 @@ async def test_many_blocked_tools_leave_the_loop_and_its_executor_free():
 def test_a_hung_tool_does_not_keep_the_process_alive():
     script = """
 import asyncio, threading
-from dogudana.sources.functions.threads import in_thread
+from dogudana.core.threads import in_thread
 async def main():
     await asyncio.wait([asyncio.create_task(in_thread(threading.Event().wait))], timeout=0.05)
 asyncio.run(main())"""

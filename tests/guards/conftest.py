@@ -40,7 +40,7 @@ class Till:
     async def call(self, tool, options=None, **arguments):
         async with self.shelf:
             given = arguments if tool == "read_files" else {"book": str(self.book)} | arguments
-            return await self.shelf.call(tool, given, **options or {})
+            return await self.shelf.dispatcher.call(tool, given, **options or {})
 
     async def refund(self, order_id="ord_1", options=None, **arguments):
         return await self.call("refund_order", options, order_id=order_id, **arguments)

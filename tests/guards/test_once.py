@@ -1,7 +1,9 @@
 import asyncio
+import time
 
 import pytest
 
+from dogudana.core import Client, digest
 from dogudana.store import database, keys
 from dogudana.store.database import Store, StoreError
 
@@ -10,6 +12,12 @@ pytestmark = pytest.mark.anyio
 
 def keyed(key):
     return {"idempotency_key": key}
+
+
+def by(caller, run_id=None):
+    client = Client()
+    client.caller, client.run_id = caller, run_id
+    return {"client": client}
 
 
 @pytest.fixture(autouse=True)
@@ -59,17 +67,73 @@ async def test_concurrent_repeats_wait_for_the_first_and_ask_nobody_again(till):
     assert len(till.requests) == 1
 
 
-async def test_a_key_is_forgotten_in_time(till):
-    once(till, once_for="0.05s")
+async def test_a_key_is_forgotten_in_time(till, monkeypatch):
+    once(till, once_for="1h")
     await till.refund()
-    await asyncio.sleep(0.06)
+    later = time.time() + 3601
+    monkeypatch.setattr(time, "time", lambda: later)
     assert (await till.refund()).data == {"number": 2}
 
 
-async def test_the_tools_own_refusal_frees_the_key(till):
+async def test_a_refusal_that_the_tool_or_the_shelf_file_vouches_for_frees_the_key(till):
+    if till.is_proxied:
+        till.configure(approval="off", tools={"refund_order": {"harmless_errors": ["*not found*"]}})
     for _ in range(2):
         assert (await till.refund("missing", keyed("k"))).error.category == "business"
     assert (await till.refund(options=keyed("k"))).ok
+
+
+async def test_an_errors_wording_frees_no_key(till):
+    once(till, harmless_errors=["*not found*"])
+    first = await till.refund("late")
+    assert "dogudana settle" in first.error.hint and not first.error.retryable
+    assert ("harmless_errors" in first.error.hint) == till.is_proxied
+    assert (await till.refund("late")).error.code == "OUTCOME_UNKNOWN"
+    assert len(till.effects) == 1
+
+
+async def test_no_pattern_makes_a_lost_answer_harmless(till):
+    once(till, harmless_errors=["*"], timeout=0.5)
+    await till.refund(seconds=30)
+    assert len(keys.in_doubt(till.shelf.store)) == 1
+
+
+async def test_an_action_is_once_for_everybody_and_its_result_for_its_caller(till):
+    once(till)
+    assert (await till.refund(options=by("alice"))).data == {"number": 1}
+    others = [await till.refund(options=by("bob"), **more) for more in ({}, {"amount": 5})]
+    others.append(await till.refund(options=by("bob") | {"dry_run": True}))
+    assert {(r.error.code, r.error.message, r.data) for r in others} == {
+        ("KEY_REUSED", others[0].error.message, None)
+    }
+    assert (await till.refund(options=by("alice"))).data == {"number": 1}
+    assert len(till.effects) == 1
+
+
+async def test_each_caller_has_idempotency_keys_of_their_own(till):
+    callers = ("alice", "bob", "alice", "bob")
+    numbers = [(await till.refund(options=keyed("k") | by(c))).data["number"] for c in callers]
+    assert numbers == [1, 2, 1, 2]
+
+
+@pytest.mark.parametrize("owner", ["alice", None])
+async def test_an_idempotency_key_of_store_format_8_keeps_holding(till, owner):
+    await till.refund(options=keyed("k") | by("alice"))
+    old = digest([till.shelf.name, "refund_order", "key", "k"])
+    with till.shelf.store.writing() as connection:
+        connection.execute(keys.keys.update().values(key=old, caller=owner))
+    again = await till.refund(options=keyed("k") | by("alice"))
+    assert again.data == (owner and {"number": 1}) and len(till.effects) == 1
+    assert (await till.refund(options=keyed("k") | by("bob"))).ok == bool(owner)
+
+
+async def test_a_resumed_run_gets_its_steps_error_again_and_nothing_runs(till):
+    step = keyed("run/1/0") | by("alice", run_id="run")
+    first, again = [await till.refund("late", step) for _ in range(2)]
+    assert len(till.effects) == 1
+    if till.is_proxied:
+        assert again.error.message == first.error.message
+        assert not keys.in_doubt(till.shelf.store)
 
 
 @pytest.mark.parametrize("happened", [True, False])

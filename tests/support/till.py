@@ -19,6 +19,8 @@ if __name__ == "__main__":
     def refusal(message):
         return ToolError(message)
 
+    late = refusal
+
 else:
     from dogudana import Shelf, ToolError
 
@@ -27,6 +29,9 @@ else:
 
     def refusal(message):
         return ToolError("NO_ORDER", message, hint="Call get_order first. Then try again.")
+
+    def late(message):
+        return ToolError("NO_RECEIPT", message, partial_results={"refunded": True})
 
 
 def _note(book, **effect):
@@ -53,6 +58,8 @@ async def refund_order(
     number = _note(book, refund=order_id, amount=amount)
     if order_id == "crash":
         raise RuntimeError("the ledger is on fire")
+    if order_id == "late":
+        raise late("Refunded. Sending the receipt failed: invalid email address")
     if order_id == "die":
         os._exit(1)
     await asyncio.sleep(seconds)

@@ -14,7 +14,7 @@ from dogudana.cli.output import say, show, show_json
 from dogudana.cli.prompt import terminal_approver
 from dogudana.cli.transcripts import lines_of, show_ending
 from dogudana.core import JsonObject
-from dogudana.sources.functions.threads import in_thread
+from dogudana.core.threads import in_thread
 from dogudana.text import Phrase, SetupError, decode, read_lines
 
 if TYPE_CHECKING:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from dogudana.config import python_modules
 from dogudana.config.client_config import client_servers
@@ -17,6 +18,7 @@ from dogudana.config.settings import Limits, ServerSettings, ShelfSettings
 from dogudana.config.shelf_file import DEFAULT_FILE, checked
 from dogudana.config.variables import expanded
 from dogudana.core import Approver, JsonObject, Language, Source, digest
+from dogudana.core.custom_guard import CustomGuard
 from dogudana.documents.document import Document, read_document
 from dogudana.providers.parse import definitions_in
 from dogudana.sources.definitions import Definitions
@@ -41,6 +43,10 @@ NOT_ONLY_FUNCTIONS = Phrase(
     "{reference} was itself loaded from other sources. List those under [servers] instead.",
     "{reference} はほかのソースから読み込んだシェルフです。それらを [servers] に書いてください。",
 )
+NOT_A_GUARD = Phrase(
+    "{name} is no guard. Write it as `async def guard(call, proceed)`.",
+    "{name} はガードではありません。`async def guard(call, proceed)` の形で書いてください。",
+)
 SET_TWICE = Phrase(
     "Two of the sources set `{key}` differently. Put them in one shelf file.",
     "二つのソースで `{key}` の設定が異なります。一つのシェルフファイルにまとめてください。",
@@ -61,6 +67,7 @@ class Parts:
     launches: dict[str, list[str]] = field(default_factory=dict)
     """What a client config would start or contact, which its reader may not expect."""
     approver: Approver | None = None
+    guards: list[CustomGuard] = field(default_factory=list)
     store: str | os.PathLike[str] | Store | None = None
 
 
@@ -136,11 +143,13 @@ class Loader:
         folder = file.resolve().parent
         settings = checked(ShelfSettings, keys, str(file), folder, document.text)
         parts = Parts(settings.name or str(file.resolve()), settings, file=file, folder=folder)
-        self.add_servers(parts)
+        self.resolve(parts)
         return parts
 
-    def add_servers(self, parts: Parts) -> None:
+    def resolve(self, parts: Parts) -> None:
+        """Add the guards and sources that the settings name."""
         folder = parts.folder
+        parts.guards += map(checked_guard, python_modules.members(parts.settings.guards, folder))
         for name, server in list(parts.settings.servers.items()):
             if server.python:
                 _adopt(parts, name, self.python_shelf(server.python, folder))
@@ -168,6 +177,17 @@ class Loader:
             language=language,
             login_store=login_store,
         )
+
+
+def checked_guard(function: Any) -> CustomGuard:
+    try:
+        inspect.signature(function).bind("call", "proceed")
+        is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+    except (TypeError, ValueError):
+        is_async = False
+    if not is_async:
+        raise SetupError(NOT_A_GUARD(name=getattr(function, "__name__", type(function).__name__)))
+    return CustomGuard(function)
 
 
 class _Unusable(Source):
@@ -205,13 +225,14 @@ def _adopt(parts: Parts, name: str, inner: Parts) -> None:
         raise SetupError(NOT_ONLY_FUNCTIONS(reference=server.python))
     parts.sources[name] = next(iter(inner.sources.values()), Source())
     parts.approver = parts.approver or inner.approver
+    parts.guards += (CustomGuard(g.function, [parts.sources[name]], True) for g in inner.guards)
     limits = {
         key: getattr(server, key) or getattr(parts.settings, key) or getattr(inner.settings, key)
         for key in Limits.model_fields
     }
     own, update = parts.settings, {"servers": dict(parts.settings.servers)}
     update["servers"][name] = server.model_copy(update=limits)
-    for key in inner.settings.model_fields_set - own.model_fields_set - limits.keys():
+    for key in inner.settings.model_fields_set - own.model_fields_set - {"guards", *limits}:
         update[key] = getattr(inner.settings, key)
     for key in _TABLES:
         update[key] = dict(getattr(own, key))
@@ -241,7 +262,7 @@ def _together(several: list[Parts]) -> Parts:
             if server := settings.servers.get(old):
                 own = {k: getattr(server, k) or getattr(settings, k) for k in Limits.model_fields}
                 keys["servers"][name] = server.model_copy(update=own)
-        for key in settings.model_fields_set - {"name", "servers", *Limits.model_fields}:
+        for key in settings.model_fields_set - {"name", "servers", "guards", *Limits.model_fields}:
             value = getattr(settings, key)
             entries = value.items() if key in _TABLES else [(key, value)]
             for entry, inner in entries:
@@ -250,6 +271,8 @@ def _together(several: list[Parts]) -> Parts:
         if parts.file and not whole.file:
             whole.file, whole.folder = parts.file, parts.folder
         whole.approver = whole.approver or parts.approver
+        sources = list(parts.sources.values())
+        whole.guards += (replace(g, sources=g.sources or sources) for g in parts.guards)
         whole.store = whole.store or parts.store
     whole.settings = ShelfSettings().model_copy(update=keys)
     return whole

@@ -4,14 +4,16 @@ import importlib
 import importlib.util
 import sys
 import traceback
+from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dogudana.core import digest
-from dogudana.text import Phrase, SetupError, user_path
+from dogudana.text import Phrase, SetupError, nearest, user_path
 
 T = TypeVar("T")
 
@@ -23,6 +25,11 @@ NO_SHELF = Phrase(
     "{target} has no Shelf called `{name}`. The shelves in it: {found}. Name one as {target}:NAME.",
     "{target} に `{name}` という Shelf はありません。見つかったもの: {found}。"
     "{target}:名前 の形で指定してください。",
+)
+NO_MEMBER = Phrase(
+    "{reference} names no function. Write it as FILE.py:NAME. The nearest name there: {nearest}.",
+    "{reference} に当たる関数がありません。FILE.py:名前 の形で書いてください。"
+    "近い名前: {nearest}。",
 )
 NONE = Phrase("none", "なし")
 
@@ -48,6 +55,19 @@ def find(reference: str, folder: Path, kind: type[T]) -> T:
     if wanted not in shelves:
         raise SetupError(NO_SHELF(target=target, name=wanted, found=", ".join(shelves) or NONE))
     return shelves[wanted]
+
+
+def members(references: Iterable[str], folder: Path) -> Iterator[Any]:
+    """What each `FILE.py:NAME` names. Those of one file share one import of it."""
+    imported = cache(_imported)
+    for reference in references:
+        target, name = split_reference(reference)
+        found = vars(imported(target, folder))
+        if name not in found:
+            public = (key for key in found if not key.startswith("_"))
+            close = ", ".join(nearest(name, public, limit=1, cutoff=0)) or NONE
+            raise SetupError(NO_MEMBER(reference=reference, nearest=close))
+        yield found[name]
 
 
 def _imported(target: str, folder: Path) -> ModuleType:

@@ -367,6 +367,8 @@ class ShelfSettings(Limits):
     """How long logged calls are kept, or "forever"."""
     ignore: list[str] = []
     """Audit rules that are not reported for this shelf."""
+    guards: list[str] = []
+    """Your own guards, outermost first, each as `policy.py:NAME` or `shop.policy:NAME`."""
     http: HttpSettings = Field(default_factory=HttpSettings)
     """Serving over HTTP."""
     servers: dict[str, ServerSettings] = {}

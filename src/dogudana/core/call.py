@@ -21,6 +21,7 @@ class Caller:
 
     name: str
     role: str | None = None
+    claims: Mapping[str, Json] = field(default_factory=dict)
 
 
 class Client:
@@ -115,6 +116,11 @@ class Call:
     """To be taken, and `approval_id` spent, at the last moment before the tool runs."""
     approval_id: str | None = None
     trace: Trace = field(default_factory=Trace)
+
+    @property
+    def ancestors(self) -> list[Call]:
+        """The calls of the task-level tools that led to this one, the nearest first."""
+        return [] if self.parent is None else [self.parent, *self.parent.ancestors]
 
 
 Proceed: TypeAlias = Callable[[Call], Awaitable[Result]]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal, TypeAlias
 
 from dogudana.core.values import Json, JsonObject
 
@@ -12,6 +13,9 @@ class Category(StrEnum):
     PERMISSION = "permission"
     TRANSIENT = "transient"
     INTERNAL = "internal"
+
+
+CategoryName: TypeAlias = Literal["validation", "business", "permission", "transient", "internal"]
 
 
 class Code(StrEnum):
@@ -79,7 +83,7 @@ class ToolError(Exception):
         message: str,
         *,
         hint: str = "",
-        category: str = "business",
+        category: Category | CategoryName = "business",
         retryable: bool | None = None,
         example: Json = None,
         partial_results: Json = None,

@@ -1,7 +1,8 @@
 """What a call gives back."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from dogudana.core.errors import Problem
@@ -39,6 +40,41 @@ class Result:
     @classmethod
     def failed(cls, problem: Problem) -> Self:
         return cls(error=problem)
+
+    def map_text(self, change: Callable[[str], str]) -> Self:
+        """A copy with `change` applied to all the text in it: content, data and error alike."""
+
+        def changed(value: Json) -> Json:
+            if isinstance(value, dict):
+                return {change(key): changed(inner) for key, inner in value.items()}
+            if isinstance(value, list | tuple):
+                return [*map(changed, value)]
+            if isinstance(value, int) and not isinstance(value, bool):
+                return value if (text := change(str(value))) == str(value) else text
+            return change(value) if isinstance(value, str) else value
+
+        def in_block(block: JsonObject) -> JsonObject:
+            kept = ("type", "mimeType", "data", "blob")
+            return {
+                key: inner
+                if key in kept
+                else in_block(inner)
+                if key == "resource"
+                else changed(inner)
+                for key, inner in block.items()
+            }
+
+        error = self.error
+        if error:
+            parts = ("message", "hint", "attempted", "example", "partial_results", "protocol_error")
+            error = replace(error, **{part: changed(getattr(error, part)) for part in parts})
+        return replace(
+            self,
+            content=tuple(map(in_block, self.content)),
+            structured=changed(self.structured),
+            error=error,
+            extra=changed(self.extra),
+        )
 
     @property
     def ok(self) -> bool:

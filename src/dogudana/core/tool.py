@@ -1,5 +1,6 @@
 """A tool on a shelf, and the source that offers it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -7,7 +8,7 @@ from types import MappingProxyType
 from dogudana.core.call import Call, Client, Proceed, ProtocolError
 from dogudana.core.definition import Definition
 from dogudana.core.policy import Policy
-from dogudana.core.values import Json, JsonObject
+from dogudana.core.values import Json, JsonObject, compact
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,3 +91,9 @@ class Tool:
     @property
     def name(self) -> str:
         return self.definition.name
+
+    @property
+    def table(self) -> str:
+        """The heading under which the shelf file speaks of this tool."""
+        is_bare = re.fullmatch(r"[A-Za-z0-9_-]+", self.key)
+        return f"[tools.{self.key if is_bare else compact(self.key)}]"

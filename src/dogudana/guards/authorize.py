@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from dogudana.core import Call, Category, Code, Problem, Proceed, Result, Tool
+from dogudana.core import Call, Category, Code, Problem, Proceed, Result, Risk, Role, Tool
 from dogudana.text import Phrase, nearest, shorten
 
 UNKNOWN = Phrase("There is no tool called {name}.", "{name} というツールはありません。")
@@ -23,6 +23,12 @@ USE_THE_LIST = Phrase(
 )
 NOT_ALLOWED = Phrase(
     "The role {role} may not call {name}.", "ロール {role} は {name} を呼び出せません。"
+)
+RISK_ASSUMED = Phrase(
+    " Its definition does not tell what it does, so it counts as destructive. If it is not, a "
+    'person can write `risk = "read"` or `risk = "write"` under {table} in the shelf file.',
+    "定義からは何をするツールか判断できないため、destructive として扱っています。そうでなければ、"
+    'シェルフファイルの {table} に `risk = "read"` か `risk = "write"` と書いてください。',
 )
 RULE_LOST = Phrase(
     "{name} is blocked, since the shelf has a safety rule that no longer fits it: {lost}.",
@@ -43,7 +49,10 @@ class Directory(Protocol):
     @property
     def finder(self) -> str | None: ...
 
-    def allows(self, tool: Tool, role: str | None) -> bool: ...
+    @property
+    def shortens_ids(self) -> bool: ...
+
+    def role(self, name: str | None) -> Role: ...
 
     def usable(self, role: str | None) -> Sequence[Tool]: ...
 
@@ -54,8 +63,10 @@ async def authorize(call: Call, proceed: Proceed, *, directory: Directory) -> Re
     tool, role, language = call.tool, call.caller.role, call.language
     if not (tool.key or tool.builtin):
         return Result.failed(_unknown(call, directory))
-    if role is not None and not directory.allows(tool, role):
+    if role is not None and not directory.role(role).allows(tool):
         message = NOT_ALLOWED.say(language, role=role, name=tool.name)
+        if directory.role(role).allows_tool(tool.name, Risk.READ):
+            message += how_to_declare(call)
         return _refusal(message, USE_THE_LIST.say(language))
     if tool.policy.lost:
         message = RULE_LOST.say(language, name=tool.name, lost=", ".join(tool.policy.lost))
@@ -65,6 +76,12 @@ async def authorize(call: Call, proceed: Proceed, *, directory: Directory) -> Re
         hint = directory.reworded(problem.hint, tool, role) or USE_THE_LIST.say(language)
         return replace(result, error=replace(problem, hint=hint))
     return result
+
+
+def how_to_declare(call: Call) -> str:
+    """The sentence that follows a refusal which rests on an assumed risk."""
+    is_assumed = call.tool.policy.risk_basis == "assumed"
+    return RISK_ASSUMED.say(call.language, table=call.tool.table) if is_assumed else ""
 
 
 def _refusal(message: str, hint: str) -> Result:

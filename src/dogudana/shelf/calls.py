@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
+from collections.abc import Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -17,17 +18,16 @@ from dogudana.core import (
     JsonObject,
     Offer,
     Policy,
-    Proceed,
     Result,
     Risk,
     Source,
     Tool,
     ToolError,
 )
+from dogudana.core.custom_guard import CustomGuard
 from dogudana.guards import call_path
 from dogudana.guards.storage import Storage
 from dogudana.guards.writes.approve import Gate
-from dogudana.guards.writes.commit import changed_nothing
 from dogudana.text import Phrase, os_user
 
 if TYPE_CHECKING:
@@ -51,15 +51,17 @@ class Dispatcher:
     """The way in for every call. Ours alone can say which `Client` made it."""
 
     def __init__(
-        self, shelf: Shelf, storage: Storage, gate: Gate, search_mode: SearchMode | None
+        self,
+        shelf: Shelf,
+        storage: Storage,
+        gate: Gate,
+        custom: Sequence[CustomGuard],
+        search_mode: SearchMode | None,
     ) -> None:
         self.storage = storage
         self._shelf, self._search_mode = shelf, search_mode
         self._catalog = catalog = shelf.catalog
-        self._paths = {
-            shortens: call_path(storage, catalog, gate, shortens_ids=shortens)
-            for shortens in (False, True)
-        }
+        self._path = call_path(storage, catalog, gate, custom)
 
     async def call(
         self,
@@ -86,13 +88,9 @@ class Dispatcher:
         async with self._shelf:
             return await lifecycle.at_home(send(name, arguments, client or _NOBODY))
 
-    @property
-    def _path(self) -> Proceed:
-        return self._paths[self._catalog.toolset.overlaid.shortens_ids]
-
     async def _nested(self, parent: Call, name: str, arguments: Json) -> Result:
         """A tool knows its neighbours by their source's names, whatever the overlays say."""
-        ancestors = _lineage(parent)
+        ancestors = [parent, *parent.ancestors]
         if len(ancestors) >= MAX_NESTING:
             message, hint = TOO_DEEP.say(parent.language, limit=MAX_NESTING), REPORT_IT
             raise ToolError(
@@ -116,15 +114,7 @@ class Dispatcher:
             dry_run=writes and any(ancestor.dry_run for ancestor in ancestors),
             parent=parent,
         )
-        problem = None
-        try:
-            result = await self._path(call)
-            problem = result.error
-        finally:
-            if writes and call.trace.dispatched and not (problem and changed_nothing(problem)):
-                for ancestor in ancestors:
-                    ancestor.trace.has_nested_write = True
-        return result
+        return await self._path(call)
 
     def _neighbour(self, caller: Tool, name: str, arguments: Json) -> Tool | None:
         """Of a tool that was cut up, the part whose fixed values the arguments agree with."""
@@ -168,7 +158,3 @@ class _OnBehalfOf(Client):
 def _new_id() -> str:
     """One second's ids begin alike, so a batch touches few pages of the log's index."""
     return f"call_{int(time.time()) & 0xFFFF:04x}{os.urandom(6).hex()}"
-
-
-def _lineage(call: Call | None) -> list[Call]:
-    return [] if call is None else [call, *_lineage(call.parent)]

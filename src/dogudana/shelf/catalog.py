@@ -89,6 +89,10 @@ class Catalog:
         """The name of the tool that searches, if the model is given one."""
         return self.toolset.builtins[0].name if self.toolset.is_searched else None
 
+    @property
+    def shortens_ids(self) -> bool:
+        return self.toolset.overlaid.shortens_ids
+
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         """Returns what ends the subscription."""
         self.lifecycle.listeners.append(listener)

@@ -10,14 +10,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar, Unpack, overload
 
 from dogudana.config import python_modules
-from dogudana.config.loader import Loader, Named, Parts
+from dogudana.config.keywords import ShelfKeys, ToolKeys
+from dogudana.config.loader import Loader, Named, Parts, checked_guard
 from dogudana.config.settings import ShelfSettings, seconds
 from dogudana.config.shelf_file import checked
 from dogudana.config.variables import expanded
 from dogudana.core import Approver, Json, JsonObject, Language, Offer, Result
+from dogudana.core.custom_guard import GuardFunction
 from dogudana.shelf.catalog import Catalog
 from dogudana.shelf.lifecycle import Lifecycle
 from dogudana.store import tables
@@ -31,6 +33,18 @@ if TYPE_CHECKING:
     from dogudana.store.database import Store
 
 F = TypeVar("F", bound=Callable[..., Any])
+G = TypeVar("G", bound=GuardFunction)
+ExportTarget: TypeAlias = Literal[
+    "mcp",
+    "openai",
+    "openai-strict",
+    "openai-responses",
+    "anthropic",
+    "anthropic-strict",
+    "gemini",
+    "gemini-json",
+    "bedrock",
+]
 Location: TypeAlias = "str | os.PathLike[str] | Store | None"
 
 STALE = Phrase("[tools.{key}]: {why}", "[tools.{key}]: {why}")
@@ -50,10 +64,15 @@ class Shelf:
     """
 
     def __init__(
-        self, name: str, *, store: Location = None, approver: Approver | None = None, **keys: Any
+        self,
+        name: str,
+        *,
+        store: Location = None,
+        approver: Approver | None = None,
+        **keys: Unpack[ShelfKeys],
     ) -> None:
-        parts = Parts(name, checked(ShelfSettings, keys, f"Shelf({name!r})", Path.cwd()))
-        self._loader().add_servers(parts)
+        parts = Parts(name, checked(ShelfSettings, dict(keys), f"Shelf({name!r})", Path.cwd()))
+        self._loader().resolve(parts)
         self._assemble(parts, store, approver, Lifecycle(parts.sources))
 
     @classmethod
@@ -70,7 +89,8 @@ class Shelf:
         def python_shelf(reference: str, folder: Path) -> Parts:
             inner = python_modules.find(reference, folder, Shelf)
             sources, store = dict(inner._parts.sources), inner._location or inner._parts.store
-            return replace(inner._parts, sources=sources, approver=inner.approver, store=store)
+            own = replace(inner._parts, sources=sources, guards=list(inner._parts.guards))
+            return replace(own, approver=inner.approver, store=store)
 
         return Loader(python_shelf, lambda: self.store)
 
@@ -114,17 +134,22 @@ class Shelf:
         )
 
     @overload
-    def tool(self, function: F, /, **keys: Any) -> F: ...
+    def tool(self, function: F, /, **keys: Unpack[ToolKeys]) -> F: ...
     @overload
-    def tool(self, /, **keys: Any) -> Callable[[F], F]: ...
-    def tool(self, function: F | None = None, /, **keys: Any) -> F | Callable[[F], F]:
+    def tool(self, /, **keys: Unpack[ToolKeys]) -> Callable[[F], F]: ...
+    def tool(self, function: F | None = None, /, **keys: Unpack[ToolKeys]) -> F | Callable[[F], F]:
         """Make a function a tool. `keys` are those of `[tools.X]`, and `preview`."""
 
         def add(function: F) -> F:
-            self._declarations.add_tool(function, keys)
+            self._declarations.add_tool(function, dict(keys))
             return function
 
         return add if function is None else add(function)
+
+    def guard(self, function: G, /) -> G:
+        """Run `async def guard(call, proceed)` around every call. The first added is outermost."""
+        self._parts.guards.append(checked_guard(function))
+        return function
 
     def resource(
         self, uri: str, /, *, name: str | None = None, mime_type: str | None = None
@@ -209,7 +234,7 @@ class Shelf:
             self.call(name, arguments, role=role, dry_run=dry_run, idempotency_key=idempotency_key)
         )
 
-    def export(self, target: str, *, role: str | None = None) -> Json:
+    def export(self, target: ExportTarget, *, role: str | None = None) -> Json:
         """The value of that API's `tools` field. What it can't take is logged as a warning."""
         from dogudana.providers.export import export
 
@@ -246,7 +271,7 @@ class Shelf:
         storage = Storage(self.name, lambda: self.store, seconds(settings.keep_log), self.language)
         webhook = expanded(settings.approval_webhook, "approval_webhook")
         gate = Gate(lambda: self.approver, seconds(settings.approval_expires), webhook)
-        return Dispatcher(self, storage, gate, self._search_mode)
+        return Dispatcher(self, storage, gate, self._parts.guards, self._search_mode)
 
     @cached_property
     def _search_mode(self) -> SearchMode | None:

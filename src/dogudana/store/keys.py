@@ -7,10 +7,11 @@ otherwise. One in doubt never expires: only a person can say whether its write h
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 import sqlalchemy as sa
 
-from dogudana.core import Json, JsonObject
+from dogudana.core import Json
 from dogudana.store.calls import calls
 from dogudana.store.database import Store, metadata, storable
 
@@ -33,11 +34,25 @@ keys = sa.Table(
     sa.Column("done_at", sa.Double),
     sa.Column("result", sa.Text),
     sa.Column("settled_by", sa.Text),
+    # NULL for a key of format 8 whose call had left the log. Nobody is given its result.
+    sa.Column("caller", sa.Text),
 )
 
 
 class KeyTakenError(Exception):
     """Another call took one of the keys first."""
+
+
+class Action(TypedDict):
+    """The columns that describe the call which takes a key."""
+
+    shelf: str
+    tool: str
+    fingerprint: str
+    arguments: Json
+    call_id: str
+    caller: str
+    lifetime: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +71,7 @@ class Held:
     done_at: float | None
     result: str | None
     settled_by: str | None
+    caller: str | None
 
     @property
     def is_running(self) -> bool:
@@ -67,13 +83,12 @@ def held(connection: sa.Connection, wanted: Sequence[str]) -> list[Held]:
     return [Held(*row) for row in rows]
 
 
-def take(store: Store, connection: sa.Connection, wanted: Sequence[str], row: JsonObject) -> None:
-    """`row` has the columns that describe the call."""
+def take(store: Store, connection: sa.Connection, wanted: Sequence[str], action: Action) -> None:
     now = time.time()
     connection.execute(keys.delete().where(keys.c.key.in_(wanted), _has_lapsed()))
     for key in sorted(wanted):  # In one order, so that two calls can't deadlock.
         insert = store.insert(keys).values(
-            key=key, started_at=now, alive_until=now + LEASE_SECONDS, **row
+            key=key, started_at=now, alive_until=now + LEASE_SECONDS, **action
         )
         if not connection.scalar(insert.on_conflict_do_nothing().returning(keys.c.key)):
             raise KeyTakenError

@@ -44,12 +44,15 @@ def lines(messages: Iterable[Message]) -> Message:
     return Message(Phrase(template, template), values)
 
 
+_AS_GIVEN = Phrase("{text}", "{text}")
+
+
 class SetupError(Exception):
     """A fault that a person must mend. Its message names the place and the cure."""
 
-    def __init__(self, message: Message) -> None:
+    def __init__(self, message: Message | str) -> None:
         super().__init__(message)
-        self.message = message
+        self.message = message if isinstance(message, Message) else _AS_GIVEN(text=message)
 
     def __str__(self) -> str:
         return self.message.say("en")

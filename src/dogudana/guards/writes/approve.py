@@ -21,6 +21,7 @@ from dogudana.core import (
     Result,
     digest,
 )
+from dogudana.guards.authorize import how_to_declare
 from dogudana.guards.run import preview
 from dogudana.guards.storage import Storage
 from dogudana.guards.writes import approvers
@@ -197,6 +198,7 @@ class _Request:
             message = EXPIRED.say(language) + message
         if approval.already_ran_at:
             message = ALREADY_RAN.say(language, at=moment(approval.already_ran_at)) + message
+        message += how_to_declare(self._call)
         hint = TELL_THE_USER.say(language, id=approval.id)
         return Problem(
             Code.APPROVAL_REQUIRED,

@@ -2,12 +2,22 @@
 
 import asyncio
 import logging
-import re
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import partial
 
-from dogudana.core import Call, Category, Code, Problem, Proceed, Result, Risk, UnreachableError
+from dogudana.core import (
+    Call,
+    Category,
+    Code,
+    Policy,
+    Problem,
+    Proceed,
+    Result,
+    Risk,
+    UnreachableError,
+)
 from dogudana.guards.log import row_of
 from dogudana.guards.run import unreachable
 from dogudana.guards.storage import Storage
@@ -20,14 +30,17 @@ NOT_CLOSED = Phrase(
     "{id} の結果をまだ保存できていません。保存できるまでは結果不明として扱います。{why}",
 )
 
+IF_HARMLESS = Phrase(
+    " If this error always means that nothing happened, they can name it in `harmless_errors` "
+    "under {table}.",
+    "このエラーが常に「何も起きていない」ことを意味するなら、{table} の `harmless_errors` に"
+    "指定できます。",
+)
+
 # Another shelf, upstream, gives these before it runs anything.
 _REFUSALS = (Code.NOT_ALLOWED, Code.APPROVAL_REQUIRED, Code.REJECTED_BY_HUMAN, Code.RATE_LIMITED)
-_FAILED_MIDWAY = re.compile(
-    r"timed? ?out|deadline|(?:http|status|code|error)\W{1,3}50[0-4]\b|internal (?:server )?error"
-    r"|gateway|upstream|response|connection|partial|, but\b"
-    r"|タイムアウト|応答|レスポンス|接続|一部|ましたが",
-    re.IGNORECASE,
-)
+# The category of the first is guessed from a server's words, and the second follows a run.
+_NOT_VOUCHED_FOR = (Code.TOOL_FAILED, "RESULT_TOO_LARGE")
 
 
 async def commit(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
@@ -50,9 +63,16 @@ async def commit(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     finally:
         if renewing:
             renewing.cancel()
+        if _may_have_written(call, result):
+            for ancestor in call.ancestors:
+                ancestor.trace.has_nested_write = True
         await storage.surely(_end(call, storage, beginning, result))
-    if result.error and call.once_keys and _is_in_doubt(call, result):
+    if result.error and call.once_keys and _may_have_written(call, result):
+        if _is_answered_step(call, result):
+            return result
         hint = SETTLE_IT.say(call.language, id=call.id)
+        if result.error.code == Code.TOOL_FAILED:
+            hint += IF_HARMLESS.say(call.language, table=call.tool.table)
         return replace(result, error=replace(result.error, hint=hint, retryable=False))
     return result
 
@@ -66,11 +86,15 @@ def _begin(call: Call, storage: Storage) -> None:
     store, row = storage.store(), row_of(call, storage.shelf)
     with store.writing() as connection:
         if call.once_keys:
-            action = {name: row[name] for name in ("shelf", "tool", "arguments")} | {
-                "call_id": call.id,
-                "fingerprint": fingerprint(call),
-                "lifetime": call.tool.policy.once_for,
-            }
+            action = tables.keys.Action(
+                shelf=storage.shelf,
+                tool=row["tool"],
+                fingerprint=fingerprint(call),
+                arguments=row["arguments"],
+                call_id=call.id,
+                caller=call.caller.name,
+                lifetime=call.tool.policy.once_for,
+            )
             tables.keys.take(store, connection, call.once_keys, action)
         if call.approval_id:
             tables.approvals.spend(connection, call.approval_id)
@@ -113,23 +137,36 @@ def _close(call: Call, storage: Storage, result: Result | None) -> None:
             tables.rates.give_back(connection, call.id)
             if call.approval_id:
                 tables.approvals.give_back(connection, call.approval_id)
-        if result and result.ok:
+        if result and (result.ok or _is_answered_step(call, result)):
             tables.keys.finish(connection, call.id, stored_form(result))
-        elif _is_in_doubt(call, result):
+        elif _may_have_written(call, result):
             tables.keys.doubt(connection, call.id)
         else:
             tables.keys.free(connection, call.id)
 
 
-def _is_in_doubt(call: Call, failure: Result | None) -> bool:
+def _is_answered_step(call: Call, result: Result) -> bool:
+    """An agent's key only stops a resumed run from repeating a step, which replays its error."""
+    is_answered = result.error is not None and result.error.code == Code.TOOL_FAILED
+    return is_answered and call.client.run_id is not None and not call.tool.policy.once
+
+
+def _may_have_written(call: Call, result: Result | None) -> bool:
     if call.trace.has_nested_write:
         return True
-    may_have_written = call.trace.dispatched and call.tool.policy.risk is not Risk.READ
-    return may_have_written and not (failure and failure.error and changed_nothing(failure.error))
-
-
-def changed_nothing(problem: Problem) -> bool:
-    # A server's category is only read from its words, which may tell of two things.
-    if problem.code == Code.TOOL_FAILED and _FAILED_MIDWAY.search(problem.message):
+    if not call.trace.dispatched or call.tool.policy.risk is Risk.READ:
         return False
-    return problem.category in (Category.VALIDATION, Category.BUSINESS) or problem.code in _REFUSALS
+    return not (result and result.error and _changed_nothing(result.error, call.tool.policy))
+
+
+def _changed_nothing(problem: Problem, policy: Policy) -> bool:
+    """Only on the word of the tool, in our envelope, or of the shelf file."""
+    if problem.code in (Code.OUTCOME_UNKNOWN, Code.INTERNAL_ERROR) or problem.partial_results:
+        return False
+    names = [str(problem.code), problem.message]
+    if problem.protocol_error:
+        names.append(str(problem.protocol_error["code"]))
+    if any(fnmatchcase(name, pattern) for name in names for pattern in policy.harmless_errors):
+        return True
+    is_refusal = problem.category in (Category.VALIDATION, Category.BUSINESS)
+    return (is_refusal or problem.code in _REFUSALS) and problem.code not in _NOT_VOUCHED_FOR

@@ -7,7 +7,7 @@ import json
 import math
 import time
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from dogudana.core import Call, Category, Code, Json, Problem, Proceed, Result, digest
@@ -40,6 +40,14 @@ CONFLICT_HINT = Phrase(
     "何も実行していません。最初の呼び出しの結果を確認してください。"
     "本当にもう一度必要なら、ユーザーに伝えてください。",
 )
+ANOTHER_CALLERS = Phrase(
+    "Another caller has already made this {tool} call, and it is made only once.",
+    "この {tool} の呼び出しは別の呼び出し元がすでに行っており、実行は一度だけです。",
+)
+TELL_THE_USER = Phrase(
+    "Nothing was run, and the result is theirs alone. Tell the user.",
+    "何も実行していません。結果はその呼び出し元だけのものです。ユーザーに伝えてください。",
+)
 IN_DOUBT = Phrase(
     "The same action was started at {at}, and it is not known whether it took effect.",
     "同じ操作が {at} に開始されましたが、反映されたかどうかは不明です。",
@@ -61,7 +69,8 @@ ASK_LATER = Phrase(
 
 
 async def once(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
-    if not (call.tool.policy.once or call.idempotency_key):
+    # The tool's own dry run is no action.
+    if call.trace.dry_run or not (call.tool.policy.once or call.idempotency_key):
         return await proceed(call)
 
     call = replace(call, once_keys=keys_of(call, storage.shelf))
@@ -91,8 +100,13 @@ def keys_of(call: Call, shelf: str) -> tuple[str, ...]:
         named = given if policy.once is True else {name: given.get(name) for name in policy.once}
         identities.append(digest([shelf, call.tool.key, "once", named]))
     if call.idempotency_key:
-        identities.append(digest([shelf, call.tool.key, "key", call.idempotency_key]))
+        identities.append(digest([_callerless_key(call, shelf), call.caller.name]))
     return tuple(identities)
+
+
+def _callerless_key(call: Call, shelf: str) -> str:
+    """Store format 8 holds idempotency keys in this form."""
+    return digest([shelf, call.tool.key, "key", call.idempotency_key])
 
 
 def fingerprint(call: Call) -> str:
@@ -130,17 +144,30 @@ def number_in(value: Json) -> Json:
 def earlier_action(call: Call, storage: Storage) -> Held | None:
     """If two keys are held, the one that stands most in the way. Blocks."""
 
+    callerless = [_callerless_key(call, storage.shelf)] if call.idempotency_key else []
     with storage.store().reading() as connection:
-        found = tables.keys.held(connection, call.once_keys)
-    return min(found, key=lambda one: (_is_same(call, one), bool(one.done_at)), default=None)
+        found = tables.keys.held(connection, [*call.once_keys, *callerless])
+    return min(
+        (
+            one
+            for one in found
+            if one.key in call.once_keys or one.caller in (None, call.caller.name)
+        ),
+        key=lambda one: (_is_own(call, one), _is_same(call, one), bool(one.done_at)),
+        default=None,
+    )
 
 
 def refusal_for(call: Call, first: Held) -> Problem | None:
-    """None if the call is a plain repeat of a finished one."""
+    """None if the call repeats a finished one of the same caller."""
     language, at = call.language, moment(first.started_at)
     if first.done_at is None and not first.is_running:
         message, hint = IN_DOUBT.say(language, at=at), SETTLE_IT.say(language, id=first.call_id)
         return Problem(Code.OUTCOME_UNKNOWN, Category.INTERNAL, message, hint)
+    if not _is_own(call, first):
+        # Whatever the arguments, or the answer would tell what the other caller sent.
+        message = ANOTHER_CALLERS.say(language, tool=call.tool.name)
+        return Problem("KEY_REUSED", Category.VALIDATION, message, TELL_THE_USER.say(language))
     if not _is_same(call, first):
         policy = call.tool.policy
         key: object = CALLERS_KEY
@@ -155,7 +182,8 @@ def refusal_for(call: Call, first: Held) -> Problem | None:
 
 
 def stored_form(result: Result) -> str:
-    return json.dumps([result.content, result.structured, result.extra, result.wrapped])
+    error = [asdict(result.error)] if result.error else []
+    return json.dumps([result.content, result.structured, result.extra, result.wrapped, *error])
 
 
 def _replayed(call: Call, first: Held) -> Result:
@@ -165,8 +193,13 @@ def _replayed(call: Call, first: Held) -> Result:
     if first.result is None:
         # Structured content, which the gateway marks as ours, keeps the output schema true.
         return replace(Result.of({"message": SETTLED.say(call.language)}), notices=(notice,))
-    content, structured, extra, wrapped = json.loads(first.result)
-    return Result(tuple(content), structured, None, extra, wrapped, (notice,))
+    content, structured, extra, wrapped, *errors = json.loads(first.result)
+    error = next((Problem(**e | {"category": Category(e["category"])}) for e in errors), None)
+    return Result(tuple(content), structured, error, extra, wrapped, (notice,))
+
+
+def _is_own(call: Call, first: Held) -> bool:
+    return first.caller == call.caller.name
 
 
 def _is_same(call: Call, first: Held) -> bool:
