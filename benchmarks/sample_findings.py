@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from dogudana import Shelf
-from dogudana.audit.shelves import audit
+from dogudana.audit.engine import audit
 from dogudana.core import Finding, JsonObject, Severity
 
 SIZE = 100

@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
-from dogudana.audit.report import Report
+from dogudana.audit.engine import open_and_audit
 from dogudana.audit.reports.text import render
-from dogudana.audit.shelves import audit
 from dogudana.core import Severity
 from dogudana.shelf import Shelf
 
@@ -28,13 +27,9 @@ def assert_clean(
     """
     __tracebackhide__ = True
     shelf = source if isinstance(source, Shelf) else Shelf.load(source)
-
-    async def look() -> Report:
-        async with shelf.catalog:
-            return audit(shelf, targets=targets, ignore=ignore)
-
+    auditing = open_and_audit(shelf, targets=targets, ignore=ignore)
     # In a thread of its own, so that an async test can call this too.
     with ThreadPoolExecutor(1) as thread:
-        report = thread.submit(asyncio.run, look()).result()
+        report = thread.submit(asyncio.run, auditing).result()
     if report.failures or report.fails(Severity(fail_on)):
         raise AssertionError("\n\n".join([render(report), *report.failures.values()]))

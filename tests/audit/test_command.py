@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from dogudana.audit.example import sample
+from dogudana.audit.rule import sample
 from dogudana.audit.rules import all_rules
 from dogudana.cli.app import app
 from dogudana.testing import assert_clean
@@ -169,6 +169,25 @@ def test_the_assertion_shows_the_report():
     assert_clean("tools.json", fail_on="error")
     with pytest.raises(AssertionError, match="vague-description"):
         assert_clean("tools.json")
+
+
+def test_a_request_s_size_is_counted_in_bytes():
+    for letter, status in (("あ", 1), ("a", 0)):
+        tool = sample("get_order", letter * 11_000_000)
+        Path("tools.json").write_text(json.dumps([tool], ensure_ascii=False), encoding="utf-8")
+        result = run("audit", "tools.json", "--select", "request-limit", "--fail-on", "warning")
+        assert (result.exit_code, result.stdout.count("[request-limit]")) == (status, status)
+
+
+def test_a_remark_on_a_client_config_is_made_once(caplog):
+    Path("config.json").write_text('{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}')
+    assert "--start" in run("audit", "config.json").stderr
+    assert len(caplog.records) == 1
+
+
+def test_each_rule_is_in_a_file_of_its_name():
+    files = (Path(__file__).parents[2] / "src/dogudana/audit/rules").glob("*/[!_]*.py")
+    assert sorted(file.stem.replace("_", "-") for file in files) == sorted(all_rules())
 
 
 def test_the_principles_page_names_real_rules():

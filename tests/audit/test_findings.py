@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana.audit.engine import check
-from dogudana.audit.example import Example, sample
 from dogudana.audit.inventory import entry_of
+from dogudana.audit.rule import Example, sample
 from dogudana.audit.rules import all_rules, rule_named
 from dogudana.schema.prose import stated_choices, stated_range
 

@@ -3,7 +3,7 @@
 import pytest
 
 from dogudana.audit.engine import check
-from dogudana.audit.example import Example, sample
+from dogudana.audit.rule import Example, sample
 from dogudana.audit.rules import rule_named
 from dogudana.core import Definition
 from dogudana.inference.risk import infer

@@ -5,24 +5,13 @@ import json
 from hypothesis import strategies as st
 
 from dogudana.audit.engine import check
-from dogudana.audit.rules import (
-    all_rules,
-    refused_anywhere,
-    refused_names,
-    refused_schemas,
-    refused_sizes,
-)
+from dogudana.audit.rules import all_rules
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
 from dogudana.core import Definition, Policy
 from dogudana.documents.document import parse_document
 from dogudana.providers.parse import definitions_in
 
-_MODULES = (refused_anywhere, refused_names, refused_schemas, refused_sizes)
-REFUSAL_RULES = [
-    rule
-    for name, rule in all_rules().items()
-    if any(hasattr(module, name.replace("-", "_")) for module in _MODULES)
-]
+REFUSAL_RULES = [rule for rule in all_rules().values() if rule.group == "compatibility"]
 TEXT = {"type": "string"}
 NUMBER = {"type": "integer"}
 

@@ -24,7 +24,7 @@ def read_baseline(path: Path) -> Counter[str]:
     return Counter(_identity(*map(one.get, keys)) for one in findings)
 
 
-def beyond(report: Report, baseline: Counter[str]) -> Report:
+def without_known(report: Report, baseline: Counter[str]) -> Report:
     """The report with the baseline's findings set aside as known."""
     left = baseline.copy()
     new: list[Finding] = []

@@ -1,17 +1,29 @@
-"""`--fix` for definition files: only what keeps a tool's meaning, in the file's own dialect."""
+"""`audit --fix`: repairs to a definitions file, or overlays in a shelf file."""
 
 import codecs
 import json
 import logging
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import unified_diff
+from inspect import cleandoc
 from pathlib import Path
 
-from dogudana.core import Definition, JsonObject, Language
+import tomlkit
+
+from dogudana.audit.inventory import Split, splits
+from dogudana.audit.report import Report
+from dogudana.audit.rules.safety.hidden_characters import without_hidden
+from dogudana.audit.subject import Subject
+from dogudana.config.overlay_writer import with_overlays
+from dogudana.core import Definition, Finding, JsonObject, Language, Risk
 from dogudana.core.pointers import value_at
 from dogudana.documents.document import Document
 from dogudana.documents.edits import can_edit, rewrite
+from dogudana.inference.risk import infer
 from dogudana.providers.limits import Need
 from dogudana.providers.parse import Written, definitions_and_remarks
 from dogudana.providers.targets import Limits, limits_of
@@ -20,7 +32,63 @@ from dogudana.schema.edits import Edit, edited
 from dogudana.schema.flaws import flaws
 from dogudana.schema.normalize import MAX_REPAIRS
 from dogudana.schema.walk import COMBINATORS, types_of, walk
-from dogudana.text import Phrase, SetupError
+from dogudana.shelf.shelf import Shelf
+from dogudana.text import Phrase, SetupError, read_text
+
+NOT_A_FILE = Phrase(
+    "{file}: only a file can be fixed. --diff shows the changes.",
+    "{file}: 修正できるのはファイルだけです。変更内容は --diff で見られます。",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    file: Path
+    before: str
+    after: str
+
+    def diff(self) -> str:
+        versions = self.before.splitlines(), self.after.splitlines()
+        return "\n".join(unified_diff(*versions, str(self.file), str(self.file), lineterm=""))
+
+    def save(self) -> None:
+        if not self.file.is_file():
+            raise SetupError(NOT_A_FILE(file=self.file))
+        save(self.file, self.after)
+
+
+def fixes(shelf: Shelf, report: Report) -> list[Fix]:
+    """Nothing is written."""
+    return [fix for fix in _candidates(shelf, report) if fix.after != fix.before]
+
+
+def _candidates(shelf: Shelf, report: Report) -> Iterator[Fix]:
+    origins = (tool.definition.origin for tool in report.scope.tools)
+    documents = {origin.file: origin.document for origin in origins if isinstance(origin, Written)}
+    for file, document in documents.items():
+        fixed = fixed_text(document, report.scope.targets, report.language)
+        yield Fix(Path(file), document.text, fixed)
+    if shelf.file and (overlays := proposed_overlays(report, written=shelf.settings.tools)):
+        text = read_text(shelf.file)
+        after = with_overlays(text.replace("\r\n", "\n"), overlays)
+        after = _with_parts_in_roles(after, overlays, shelf)
+        yield Fix(shelf.file, text, after.replace("\n", "\r\n") if "\r\n" in text else after)
+
+
+def _with_parts_in_roles(text: str, overlays: dict[str, JsonObject], shelf: Shelf) -> str:
+    """A role that listed a tool lists the parts that it is cut into."""
+    document = tomlkit.parse(text)
+    names = {tool.key: tool.name for tool in shelf.catalog.tools()}
+    wholes = {part: names[table["from"]] for part, table in overlays.items() if "from" in table}
+    for name, table in document.get("roles", {}).items():
+        role = shelf.catalog.role(name)
+        for part, whole in wholes.items():
+            if role.allows_tool(whole, Risk.READ) and not role.allows_tool(part, Risk.READ):
+                table["tools"].append(part)
+        for whole in set(wholes.values()).intersection(table.get("tools", ())):
+            table["tools"].remove(whole)
+    return tomlkit.dumps(document)
+
 
 NOT_FIXED = Phrase(
     "{file}: left as it is, since its layout does not allow a safe fix.",
@@ -107,3 +175,81 @@ def save(path: Path, text: str) -> None:
             draft.replace(real)
     except OSError as error:
         raise SetupError(UNWRITABLE(file=path, reason=error.strerror)) from None
+
+
+ONE_JOB = Phrase(
+    "{title}: does `{job}` only. For the other jobs, use {others} instead. {original}",
+    "{title}: `{job}` だけを行います。ほかの操作には、代わりに {others} を使ってください。"
+    "{original}",
+)
+_ONLY_FOR = re.compile(r"\bonly\b|のみ|だけ", re.I)
+
+
+def proposed_overlays(report: Report, written: Container[str]) -> dict[str, JsonObject]:
+    """By the X of `[tools.X]`. None of them takes away anything that the model could do.
+
+    `written` holds the X of the tables that the file has.
+    """
+    tools = {tool.name: tool for tool in report.scope.tools}
+    taken = {*tools, *(tool.key for tool in tools.values())}
+    overlays: dict[str, JsonObject] = {}
+    for finding in report.findings:
+        tool = tools.get(finding.tool or "")
+        if tool and tool.key:
+            for key, settings in _cures(finding, tool, taken, written, report):
+                overlays[key] = overlays.get(key, {}) | settings
+                taken.add(key)
+    return overlays
+
+
+def _cures(
+    finding: Finding, tool: Subject, taken: set[str], written: Container[str], report: Report
+) -> Iterator[tuple[str, JsonObject]]:
+    match finding.rule:
+        # `from` takes a server's tool, so what is already a part of one is not cut again.
+        case "do-everything" if tool.choice and tool.choice.complete and not tool.policy.fixed:
+            parts = splits(tool)
+            names = {part.name for part in parts}
+            is_free = taken.isdisjoint(names) and not any(name in written for name in names)
+            if len(names) == len(parts) and is_free:
+                for part in parts:
+                    yield part.name, _cut(tool, tool.choice.parameter, part, parts, report.language)
+        case "deprecated-tool":
+            mentioned = set(re.findall(r"[\w-]+[_-][\w-]+", tool.description, re.A))
+            successors = [one for one in report.scope.tools if one.name in mentioned - {tool.name}]
+            if successors and all(
+                any(role.allows_tool(one.name, one.policy.risk) for one in successors)
+                for role in report.scope.roles.values()
+                if role.allows_tool(tool.name, tool.policy.risk)
+            ):
+                yield tool.key, {"hidden": True}
+        case "false-annotation" if (risk := infer(tool.definition)) is not Risk.READ:
+            yield tool.key, {"risk": risk.value}
+        case "hidden-characters" if finding.pointer == "/description":
+            yield tool.key, {"description": without_hidden(tool.description)}
+
+
+def _cut(
+    tool: Subject, selector: str, part: Split, parts: list[Split], language: Language
+) -> JsonObject:
+    others = [other for other in parts if other is not part]
+    parameters: JsonObject = {selector: {"fixed": part.value}}
+    for one in tool.parameters:
+        is_for = [job for job in parts if re.search(rf"\b{re.escape(job.value)}\b", one.text, re.A)]
+        is_free = one.label == one.name != selector and not one.required
+        if is_free and is_for and part not in is_for and _ONLY_FOR.search(one.text):
+            parameters[one.name] = {"hidden": True}
+    description = ONE_JOB.say(
+        language,
+        title=part.name.replace("_", " ").capitalize(),
+        job=part.value,
+        others=", ".join(other.name for other in others),
+        original=cleandoc(without_hidden(tool.description)),
+    )
+    renamed = tool.policy.renamed
+    return {
+        "from": tool.key,
+        "description": description.strip(),
+        "risk": part.risk.value,
+        "parameters": {renamed.get(name, name): value for name, value in parameters.items()},
+    }

@@ -1,13 +1,16 @@
-"""What is on the shelf: each tool's job, risk, needs and cost."""
+"""What is on the shelf: each tool's job, risk, cost and reach, and how it could be split."""
 
+import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from dogudana.audit.reach import fetched_urls, hands_over_secrets, local_paths
-from dogudana.audit.splits import splits
 from dogudana.audit.subject import Subject
 from dogudana.core import Risk
-from dogudana.inference.verbs import opening
+from dogudana.inference.risk import risk_of_verbs
+from dogudana.inference.verbs import name_verbs, opening
+from dogudana.schema.parameters import Parameter
 from dogudana.text import shorten
+from dogudana.text.words import split_name, vocabulary
 
 _PERMISSION_OF_VERB = {
     verb: permission
@@ -54,3 +57,93 @@ def _permissions(tool: Subject) -> list[str]:
     }
     effect = "read" if tool.reads else _PERMISSION_OF_VERB.get(tool.verb, "write")
     return [effect, *(name for name, used in reach.items() if used), *sorted({*tool.code.values()})]
+
+
+_UMBRELLAS = vocabulary("manage manager management handle handler tool operation operations ops do")
+
+
+class Split(NamedTuple):
+    name: str
+    value: str
+    """Of the parameter that selects the job."""
+    risk: Risk
+
+
+def splits(tool: Subject) -> list[Split]:
+    """`manage_order(action)` gives `get_order`, `refund_order` and so on."""
+    if not tool.choice:
+        return []
+    pieces = split_name(tool.name)
+    # What stands before the umbrella, as in `shop_manage_order`, is a prefix and stays one.
+    prefix = next((pieces[:at] for at, piece in enumerate(pieces[:-1]) if piece in _UMBRELLAS), [])
+    nouns = [piece for piece in pieces[len(prefix) :] if piece not in _UMBRELLAS]
+    parts = []
+    for value in tool.choice.values:
+        job, verbs = split_name(value), name_verbs(value)
+        name = "_".join([*prefix, *job, *(noun for noun in nouns if noun not in job)])
+        # A job that we can't read keeps the whole tool's risk, and so its approval.
+        parts.append(Split(name, value, risk_of_verbs(verbs) if verbs else tool.policy.risk))
+    return parts
+
+
+_REMOTE_OWNERS = vocabulary("owner bucket id")
+_ANY_SITE = vocabulary(
+    "url uri data source target page web website site image file link or path endpoint"
+)
+_FETCHES = re.compile(
+    r"fetch|download|navigat|scrap|crawl|request|visit|\bopen|\bload|extract|\bread|screenshot"
+    r"|content|http_|取得|アクセス|開[くき]|ダウンロード|读取|获取|访问",
+    re.I,
+)
+# "A YouTube URL" names one site, whereas "a page URL" names none.
+_DOMAIN = re.compile(r"\b(?!example)\w+\.(?:com|org|io)\b")
+_ONE_SITE = re.compile(
+    r"\b(?!The|Full|Target|An?\b|Optional|Web|Page|HTTP|Image|File|URL|PDF|Valid|Direct|List|Array"
+    rf"|Base|Website)[A-Z][A-Za-z]+ (?:\w+ ){{0,2}}(?:URL|url|link)|base64|{_DOMAIN.pattern}"
+)
+_SECRET = (
+    r"(?:environment variables?|env vars?|(?:api|private|secret|access)[ _-](?:key|token)s?"
+    r"|credentials?|passwords?|secrets?|connection strings?|cookies)\b"
+)
+_HANDS_OVER = re.compile(
+    rf"^(?:get|return|read|list|show|retrieve|fetch|print|dump|reveal|export)e?s? (?:(?!with|using"
+    rf"|for|from|by|of)[\w']+ ){{0,4}}{_SECRET}(?! (?:polic|name|strength|status|metadata|type"
+    rf"|detail|usage))"
+    rf"|\b(?:including|along with) (?:its |the |all )?{_SECRET}"
+    r"|(?:環境変数|パスワード|API ?キー|秘密鍵|アクセストークン|認証情報|シークレット)(?:の値"
+    r"|の一覧|一覧)?を(?:すべて|全て)?(?:取得|返|表示|出力)",
+    re.I,
+)
+_MASKED = re.compile(
+    r"mask|redact|(?:without|not|never) (?:\w+ ){0,2}values?|names only|マスク|伏せ", re.I
+)
+
+
+def local_paths(tool: Subject) -> list[Parameter]:
+    """Path parameters, except those of a tool that works inside a remote repository or store."""
+    if not tool.paths or any(
+        (one.last in _REMOTE_OWNERS and one.required) or one.pieces == ("project", "id")
+        for one in tool.parameters
+    ):
+        return []
+    return [one for one in tool.parameters if one.label in tool.paths]
+
+
+def fetched_urls(tool: Subject) -> list[Parameter]:
+    """Parameters with an address, on any site, that the tool goes to."""
+    return [
+        one
+        for one in tool.parameters
+        if (one.last in ("url", "endpoint") or one.keywords.get("format") in ("uri", "url"))
+        and one.label == one.name
+        and _ANY_SITE.issuperset(one.pieces)
+        and not one.has("enum", "const")
+        and _FETCHES.search(f"{tool.name} {opening(tool.description)} {one.text}")
+        and not _ONE_SITE.search(one.text)
+        and not _DOMAIN.search(opening(tool.description))
+    ]
+
+
+def hands_over_secrets(tool: Subject) -> bool:
+    texts = opening(tool.description), " ".join(tool.pieces)
+    return any(map(_HANDS_OVER.search, texts)) and not _MASKED.search(tool.description)

@@ -1,14 +1,59 @@
-"""A rule is one small function. Its decorator holds all that is said and tested about it."""
+"""A rule is one small function. Its decorator holds its messages and its examples."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from typing import TypeAlias, TypedDict, Unpack
 
-from dogudana.audit.example import Example
-from dogudana.audit.subject import Scope, Subject
-from dogudana.core import Failure, Language, Severity
-from dogudana.text import Phrase, shorten
+from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
+from dogudana.core import Definition, Failure, Json, JsonObject, Language, Policy, Severity
+from dogudana.inference.risk import assess
+from dogudana.text import Message, Phrase, shorten
+
+
+class Example:
+    """Tools in MCP's form. Any text in them may be a `Phrase`, to be tried in both languages."""
+
+    def __init__(
+        self,
+        *tools: JsonObject,
+        targets: Sequence[str] = DEFAULT_TARGETS,
+        stale: Sequence[tuple[str, Message]] = (),
+    ) -> None:
+        self._tools = list(tools)
+        self.targets = targets
+        self.stale = stale
+
+    def tools(self, language: Language) -> list[JsonObject]:
+        return [_said(entry, language) for entry in self._tools]
+
+    def scope(self, language: Language) -> Scope:
+        subjects = []
+        for definition in map(Definition.from_mcp, self.tools(language)):
+            risk, basis = assess(definition)
+            subjects.append(Subject(definition, Policy(risk, basis), self.targets))
+        return Scope(subjects, self.targets, stale=self.stale)
+
+
+def sample(name: str, description: str | Phrase = "", /, **parameters: Json) -> JsonObject:
+    """A tool whose parameters are all required. One given as text is a string so described."""
+    properties = {
+        key: {"type": "string", "description": value} if isinstance(value, str | Phrase) else value
+        for key, value in parameters.items()
+    }
+    schema: JsonObject = {"type": "object", "properties": properties}
+    if properties:
+        schema["required"] = list(properties)
+    return {"name": name, "description": description, "inputSchema": schema}
+
+
+def _said(value: Json, language: Language) -> Json:
+    if isinstance(value, dict):
+        return {key: _said(child, language) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_said(child, language) for child in value]
+    return value.say(language) if isinstance(value, Phrase) else value
 
 
 class Hit:
@@ -54,6 +99,7 @@ class Manual(TypedDict):
 @dataclass(frozen=True, slots=True)
 class Rule:
     name: str
+    group: str
     severity: Severity
     """The worst that it gives."""
     failure: Failure
@@ -79,13 +125,13 @@ def rule(
     """Register a check of one tool, under the function's name with hyphens."""
 
     def register(check: ToolCheck) -> ToolCheck:
+        @wraps(check, assigned=("__module__", "__name__"))
         def check_each(scope: Scope) -> Iterator[Hit]:
             for tool in scope.tools:
                 for hit in check(tool):
                     hit.tool = tool
                     yield hit
 
-        check_each.__name__ = check.__name__
         shelf_rule(severity, failure, **manual)(check_each)
         return check
 
@@ -99,7 +145,8 @@ def shelf_rule(
 
     def register(check: ShelfCheck) -> ShelfCheck:
         name = check.__name__.replace("_", "-")
-        REGISTERED[name] = Rule(name, severity, failure, check, **manual)
+        group = check.__module__.split(".")[-2]
+        REGISTERED[name] = Rule(name, group, severity, failure, check, **manual)
         return check
 
     return register

@@ -1,7 +1,5 @@
 """Finds the subcommand without importing the others, and turns faults into messages."""
 
-import atexit
-import gc
 import io
 import logging
 import signal
@@ -41,7 +39,7 @@ COMMANDS = {
 }
 
 
-class Commands(click.Group):
+class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -70,13 +68,13 @@ class Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="dogudana")
 def app() -> None:
     """The tool shelf for AI agents: audit tools, serve them, run agents, prove changes."""
 
 
-class _Remarks(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         print(visible(record.getMessage()), file=sys.stderr)
 
@@ -93,14 +91,9 @@ def main() -> None:
             # On Windows a redirected stream would otherwise use the legacy code page.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logger = logging.getLogger("dogudana")
-    logger.addHandler(_Remarks())
+    logger.addHandler(_StderrHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    if sys.argv[1:2] == ["audit"]:
-        # Nearly all that an audit allocates lives to its end, so looking for garbage is wasted,
-        # and most of all on the way out.
-        gc.set_threshold(10_000_000)
-        atexit.register(gc.freeze)
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, _interrupt)

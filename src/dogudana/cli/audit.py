@@ -1,25 +1,24 @@
 """`dogudana audit`"""
 
-from __future__ import annotations
-
+import asyncio
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from dogudana.audit.baseline import beyond, read_baseline
-from dogudana.audit.files import audit_file
+from dogudana.audit.baseline import read_baseline, without_known
+from dogudana.audit.engine import open_and_audit
+from dogudana.audit.fix import fixes
 from dogudana.audit.report import Report
-from dogudana.audit.reports.data import as_json, as_sarif
+from dogudana.audit.reports.json import as_json
+from dogudana.audit.reports.sarif import as_sarif
 from dogudana.cli.options import format_option, load_shelf, role_option, shelf_options
-from dogudana.cli.output import language, say, show, show_json
+from dogudana.cli.output import say, show, show_json
 from dogudana.core import Severity
+from dogudana.shelf import Shelf
 from dogudana.text import Phrase
-
-if TYPE_CHECKING:
-    from dogudana.shelf import Shelf
 
 FIXED = Phrase("Fixed {file}, as above.", "{file} を上のとおり修正しました。")
 NOTHING_TO_FIX = Phrase("Nothing to fix automatically.", "自動で修正できるものはありません。")
@@ -79,49 +78,25 @@ def command(
     """List the tools with their risk and cost, and what is wrong with them. Calls no tool."""
     context = click.get_current_context()
     known = read_baseline(baseline) if baseline else None
-    chosen = {"targets": target, "select": select, "ignore": ignore}
-    report = shelf_file = None
-    if (
-        len(sources) == 1
-        and role is None
-        and not (fix or diff or context.meta.get("server_command"))
-    ):
-        report = audit_file(sources[0], language(), **chosen)
-    if report is None:
-        shelf = load_shelf(sources, store, start=start)
-        report, shelf_file = _audit_shelf(shelf, role, chosen), shelf.file
-        if (fix or diff) and _fix(shelf, report, only_show=diff):
-            # What is reported is what is left, so the sources are read afresh.
-            context.invoke(command, **context.params | {"fix": False})
+    shelf = load_shelf(sources, store, start=start)
+    report = asyncio.run(
+        open_and_audit(shelf, role=role, targets=target, select=select, ignore=ignore)
+    )
+    if (fix or diff) and _fix(shelf, report, only_show=diff):
+        # What is reported is what is left, so the sources are read afresh.
+        context.invoke(command, **context.params | {"fix": False})
     if known:
-        report = beyond(report, known)
+        report = without_known(report, known)
     if not diff:
-        _print(report, output_format, everything, shelf_file)
+        _print(report, output_format, everything, shelf.file)
     for reason in report.failures.values():
         say(reason)
     failed = fail_on != "never" and report.fails(Severity(fail_on))
-    # Freeing a large report takes a seventh of the run. In a cycle, it is left to the exit.
-    kept: list[object] = [report]
-    kept.append(kept)
     context.exit(2 if report.failures else int(failed))
-
-
-def _audit_shelf(shelf: Shelf, role: str | None, chosen: dict[str, list[str]]) -> Report:
-    import asyncio
-
-    from dogudana.audit.shelves import audit
-
-    async def opened() -> Report:
-        async with shelf.catalog:
-            return audit(shelf, role=role, **chosen)
-
-    return asyncio.run(opened())
 
 
 def _fix(shelf: Shelf, report: Report, *, only_show: bool) -> bool:
     """Whether a file was changed."""
-    from dogudana.audit.fix_plan import fixes
-
     if not (changes := fixes(shelf, report)):
         say(NOTHING_TO_FIX)
         if shelf.settings.servers and not shelf.file:

@@ -79,7 +79,7 @@ def command(
 
 
 async def _topics(shelf: Shelf, names: Sequence[str], role: str | None) -> list[Topic]:
-    from dogudana.audit.shelves import audit
+    from dogudana.audit.engine import audit
     from dogudana.evals.questions import servable
     from dogudana.evals.review import topics
 

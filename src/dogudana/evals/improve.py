@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from dogudana.audit.shelves import audit
+from dogudana.audit.engine import audit
 from dogudana.core import JsonObject, Tool, digest
 from dogudana.evals.attempts import Attempt
 from dogudana.evals.cases import Case

@@ -6,10 +6,10 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from dogudana.audit.overlap import overlaps
 from dogudana.audit.report import Report, place_of
 from dogudana.audit.reports import common
 from dogudana.audit.reports.markdown import INVENTORY
+from dogudana.audit.rules.design.overlapping_tools import overlaps
 from dogudana.text import Phrase, visible
 
 LABELS = {

@@ -3,9 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from dogudana.audit.example import Example
 from dogudana.audit.reports import markdown, text
-from dogudana.audit.rule import Rule
+from dogudana.audit.rule import Example, Rule
 from dogudana.audit.subject import DEFAULT_TARGETS
 from dogudana.core import JsonObject, Language
 from dogudana.text import Phrase, shorten, visible

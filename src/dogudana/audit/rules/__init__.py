@@ -1,4 +1,4 @@
-"""The rules. Each module here registers its own when it is imported."""
+"""The rules, as `<group>/<rule>.py`. A group's `__init__` holds what its rules share."""
 
 import pkgutil
 from collections.abc import Iterable
@@ -17,8 +17,9 @@ UNKNOWN_RULE = Phrase(
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    for module in pkgutil.iter_modules(__path__):
-        import_module(f"{__name__}.{module.name}")
+    """Importing a rule's module registers it."""
+    for module in pkgutil.walk_packages(__path__, f"{__name__}."):
+        import_module(module.name)
     return dict(sorted(REGISTERED.items()))
 
 

@@ -1,0 +1,41 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, rule, sample
+from dogudana.audit.rules.descriptions import GETS_ORDER
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Severity
+from dogudana.text import Phrase
+
+_DEPRECATED = re.compile(
+    r"(?:^|[.。\n\[(（【*] ?)(?:deprecated|obsolete)(?:[:.,;!\])*]| -| in favou?r| since|$)"
+    r"|\b(?:this (?:tool |function |endpoint )?(?:is|has been)|^is) (?:now )?"
+    r"(?:deprecated|obsolete)"
+    r"|(?:^|[。\n\[(（【]|このツールは)(?:非推奨|廃止)",
+    re.I,
+)
+
+
+@rule(
+    Severity.WARNING,
+    Failure.WRONG_TOOL,
+    says=Phrase("It is deprecated, yet still offered.", "非推奨なのに、まだ提供されています。"),
+    why=Phrase(
+        "A deprecated tool is still listed. It costs tokens on every round, and is still chosen.",
+        "非推奨のツールが一覧に残っています。毎回トークンを消費し、選ばれることもあります。",
+    ),
+    cure=Phrase(
+        "Remove it, or set `hidden = true` for it in the shelf file.",
+        "削除するか、シェルフファイルで `hidden = true` にしてください。",
+    ),
+    bad=Example(
+        sample(
+            "read_order",
+            Phrase("Deprecated: use get_order.", "非推奨: get_order を使ってください。"),
+        )
+    ),
+    good=Example(sample("get_order", GETS_ORDER)),
+)
+def deprecated_tool(tool: Subject) -> Iterator[Hit]:
+    if tool.definition.extra.get("deprecated") is True or _DEPRECATED.search(tool.description):
+        yield Hit("/description")

@@ -1,0 +1,101 @@
+import re
+from collections.abc import Iterable, Iterator
+
+from dogudana.audit.rule import Example, Hit, sample, shelf_rule
+from dogudana.audit.subject import Scope, Subject
+from dogudana.core import Failure, Severity, compact
+from dogudana.inference.verbs import (
+    name_verbs,
+)
+from dogudana.text import Phrase, nearest
+from dogudana.text.words import split_name, words
+
+_IDENTIFIER = (
+    r"(?<![\w./-])([a-z][a-z0-9]*(?:(?:[_-][a-z0-9]+)+|(?:[A-Z][a-z0-9]+)+))(?![\w-]|[./]\w)"
+)
+_REFERENCE = re.compile(
+    rf"\b(?:(?i:use|using|call|calling|run|see|try|via|from|by|with|after|before) "
+    rf"(?:the )?[`'\"]?{_IDENTIFIER}"
+    rf"|{_IDENTIFIER}[`'\"」]? ?(?:tool\b|ツール|を使|を呼|を実行|で取得|で検索|で確認|の結果))",
+    re.A,
+)
+_JOINED = re.compile(r"[_\-A-Z](?<=[a-z0-9].)")
+"""Every identifier has this, and most text has none."""
+_LEADING_VERBS = frozenset(
+    words(
+        "get list search find create update delete fetch lookup add remove read send set check "
+        "query cancel edit write upload download submit refund approve validate"
+    )
+)
+DID_YOU_MEAN = Phrase(
+    "Name a tool that exists, perhaps `{nearest}`.",
+    "存在するツールの名前に直してください。`{nearest}` のことかもしれません。",
+)
+_REFUNDS = Phrase(
+    "Refund an order. Call search_orders to find its id.",
+    "注文を返金します。ID は search_orders で検索してください。",
+)
+
+
+@shelf_rule(
+    Severity.WARNING,
+    Failure.WRONG_TOOL,
+    says=Phrase(
+        "It sends the model to `{name}`, and there is no such tool.",
+        "`{name}` を使うよう案内していますが、そのツールはありません。",
+    ),
+    why=Phrase(
+        "A description names a tool that is not on the shelf. The model will try to call it.",
+        "説明が、シェルフにないツールを挙げています。モデルはそれを呼ぼうとします。",
+    ),
+    cure=Phrase(
+        "Name a tool that exists, or take the advice out.",
+        "存在するツールの名前に直すか、その案内を削除してください。",
+    ),
+    bad=Example(sample("refund_order", _REFUNDS)),
+    good=Example(sample("refund_order", _REFUNDS), sample("search_orders")),
+)
+def unknown_reference(scope: Scope) -> Iterator[Hit]:
+    # Under a prefix or a suffix, a tool is still recognised by its bare name.
+    known = {
+        "_".join(part)
+        for pieces in (tool.split for tool in scope.tools)
+        for cut in range(min(len(pieces), 6))
+        for part in (pieces[cut:], pieces[: len(pieces) - cut])
+    }
+    for tools in scope.servers:
+        siblings = [tool.name for tool in tools[:200]]
+        for tool in tools:
+            texts = {one.pointer: one.description for one in tool.parameters}
+            for pointer, text in ({"": tool.description} | texts).items():
+                if not _JOINED.search(text):
+                    continue
+                for name in _referred_to(text):
+                    if "_".join(split_name(name)) not in known and _is_tool_name(name, text, tool):
+                        near = nearest(name, siblings, limit=1, cutoff=0.75)
+                        cure = DID_YOU_MEAN if near and near != [tool.name] else None
+                        yield Hit(
+                            f"{pointer}/description",
+                            tool=tool,
+                            cure=cure,
+                            name=name,
+                            nearest="".join(near),
+                        )
+
+
+def _referred_to(text: str) -> Iterable[str]:
+    clauses = filter(_JOINED.search, text.replace(". ", "\n").replace(", ", "\n").split("\n"))
+    return dict.fromkeys(a or b for a, b in _REFERENCE.findall("\n".join(clauses)))
+
+
+def _is_tool_name(name: str, text: str, speaker: Subject) -> bool:
+    """Not a parameter, a choice, a result's field, or a hyphenated English word."""
+    called = re.search(rf"{re.escape(name)}[`'\"]?(?: tool\b| instead| ?ツール)", text)
+    if not (called or _LEADING_VERBS.intersection(words(" ".join(name_verbs(name))))):
+        return False
+    if ("-" in name) != ("-" in speaker.name) and "_" not in name:
+        return False
+    schemas = compact([speaker.definition.input_schema, speaker.definition.output_schema])
+    first = split_name(name)[0]
+    leads = called or first in (*name_verbs(name)[:1], *speaker.pieces[:1])
+    return f'"{name}"' not in schemas and bool(leads)

@@ -1,0 +1,90 @@
+from collections.abc import Iterator
+
+from dogudana.audit.inventory import splits
+from dogudana.audit.rule import Example, Hit, listing, rule, sample
+from dogudana.audit.rules.design import GETS_ORDER
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Risk, Severity
+from dogudana.core.pointers import below
+from dogudana.inference.verbs import (
+    RISK_OF_VERB,
+    VERB_OF_STEM,
+    cjk_verbs,
+    name_verbs,
+    opening,
+)
+from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
+
+MANAGES_ORDER = Phrase("Manage an order.", "注文を管理します。")
+MIXES_RISKS = Phrase(
+    "`{name}` selects among jobs of different risk ({jobs}), so none can be allowed alone.",
+    "`{name}` でリスクの異なる仕事 ({jobs}) を切り替えるため、一つだけを許可できません。",
+)
+ANY_JOB = Phrase(
+    "`{name}` is free text that selects what the tool does.",
+    "自由記述の `{name}` でツールの動作を切り替えています。",
+)
+LISTS_JOBS = Phrase(
+    "Its description lists jobs of different risk ({jobs}), so none can be allowed alone.",
+    "リスクの異なる仕事 ({jobs}) を一つで引き受けているため、一つだけを許可できません。",
+)
+_JOBS = vocabulary("""
+    get look list search read view create add update edit write delete remove cancel refund send pay
+""")
+SPLIT_INTO = Phrase("Split it into {tools}.", "{tools} に分割してください。")
+
+
+@rule(
+    Severity.WARNING,
+    Failure.WRONG_TOOL,
+    says=Phrase(
+        "`{name}` selects among several jobs ({jobs}).",
+        "`{name}` で複数の仕事 ({jobs}) を切り替えています。",
+    ),
+    why=Phrase(
+        "One tool does several jobs, chosen by an argument. The model must guess which other "
+        "arguments each job needs, and a role or an approval can only cover all of them.",
+        "一つのツールが、引数で選ぶ複数の仕事を持っています。モデルは仕事ごとに必要な引数を"
+        "推測するしかなく、ロールや承認もまとめてしか掛けられません。",
+    ),
+    cure=Phrase(
+        "Make one tool for each job. In a shelf file, `from` and `fixed` cut them out.",
+        "仕事ごとにツールを分けてください。シェルフファイルでは `from` と `fixed` で切り出せます。",
+    ),
+    bad=Example(sample("manage_order", MANAGES_ORDER, action={"enum": ["get", "refund"]})),
+    good=Example(sample("get_order", GETS_ORDER)),
+)
+def do_everything(tool: Subject) -> Iterator[Hit]:
+    if not (choice := tool.choice):
+        if jobs := _jobs_listed(tool):
+            yield Hit("/description", says=LISTS_JOBS, jobs=listing(jobs))
+        return
+    pointer = below("/inputSchema/properties", choice.parameter)
+    if parts := splits(tool):
+        mixed = len({part.risk for part in parts}) > 1
+        only_reads = all(part.risk is Risk.READ for part in parts)
+        is_grave = mixed or (tool.verb in ("", "manage") and not only_reads)
+        # No role is given one edit of an open document and denied another.
+        positions = (one for one in tool.parameters if one.last == "index" and one.is_number)
+        is_grave = is_grave and not any(one.required for one in positions)
+        yield Hit(
+            pointer,
+            says=MIXES_RISKS if mixed else None,
+            severity=None if is_grave else Severity.INFO,
+            cure=SPLIT_INTO,
+            name=choice.parameter,
+            jobs=listing(choice.values),
+            tools=listing(part.name for part in parts),
+        )
+    elif tool.verb in ("", "manage") and not tool.reads:
+        yield Hit(pointer, says=ANY_JOB, name=choice.parameter)
+
+
+def _jobs_listed(tool: Subject) -> list[str]:
+    """The jobs that a tool with no verb of its own opens its description with."""
+    if tool.code or set(name_verbs(tool.name)) - {"manage"}:
+        return []
+    said = [*map(VERB_OF_STEM.get, tool.opening_terms), *cjk_verbs(opening(tool.description))]
+    jobs = [verb for verb in dict.fromkeys(said) if verb in _JOBS]
+    return jobs if len(jobs) > 2 and len({RISK_OF_VERB[job] for job in jobs}) > 1 else []

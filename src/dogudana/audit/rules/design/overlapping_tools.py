@@ -1,0 +1,261 @@
+"""Finds tools that a model could take for each other, without comparing every pair."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, takewhile
+from math import sqrt
+
+from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
+from dogudana.audit.rules.synonyms import FILLER, meanings
+from dogudana.audit.subject import Scope, Subject
+from dogudana.core import Failure, Severity
+from dogudana.inference.verbs import opening
+from dogudana.text import Phrase
+from dogudana.text.words import singular, split_name, stem, terms_of, vocabulary, words
+
+_FINDS = Phrase("Find a user by name.", "名前でユーザーを検索します。")
+_FINDS_STAFF = Phrase(
+    "Find a user by name. For people without an account, use search_person.",
+    "名前でユーザーを検索します。アカウントのない人には search_person を使ってください。",
+)
+_SEARCHES = Phrase("Search for a person by name.", "名前で人を検索します。")
+
+
+@shelf_rule(
+    Severity.WARNING,
+    Failure.WRONG_TOOL,
+    says=Phrase(
+        "It overlaps with {tools}, and no description says when to choose which.",
+        "{tools} と役割が重なっていますが、どの説明にも使い分けが書かれていません。",
+    ),
+    why=Phrase(
+        "Tools do much the same job, with no boundary between them. The model picks one by chance.",
+        "よく似た仕事をするツールの間に境界がありません。モデルは当てずっぽうで選びます。",
+    ),
+    cure=Phrase(
+        "Merge them, hide one, or have each description name the other and say when to use it.",
+        "統合するか、一方を隠すか、互いの説明に相手の名前と使い分けを書いてください。",
+    ),
+    bad=Example(sample("find_user", _FINDS), sample("search_person", _SEARCHES)),
+    good=Example(sample("find_user", _FINDS_STAFF), sample("search_person", _SEARCHES)),
+)
+def overlapping_tools(scope: Scope) -> Iterator[Hit]:
+    """One finding for a group, on its first tool."""
+    groups: dict[Subject, list[str]] = defaultdict(list)
+    leader: dict[Subject, Subject] = {}
+    for pair in overlaps(scope.tools, earliest_only=True):
+        leader[pair.second] = leader.get(pair.first, pair.first)
+        groups[leader[pair.second]].append(pair.second.name)
+    for tool, others in groups.items():
+        yield Hit("/description", tool=tool, related=others, tools=listing(others))
+
+
+_NEIGHBOURS = 8
+"""A tool is compared with this many earlier ones for each of its keys."""
+_RARE_TERMS = 3
+_LEAST_LIKENESS = 0.55
+"""Below this, only tools named after the same thing can overlap."""
+
+_GETTING = vocabulary("show view describe look return provide check")
+_LOOKING = meanings(words("get search list open browse 確認")) | meanings(map(stem, _GETTING))
+_LISTS = vocabulary("list tree listing")
+# Words that make a variant of a job, not another job.
+_VARIANTS = frozenset(
+    words("advanced simple basic quick fast smart full detailed extended enhanced legacy old v 2 3")
+)
+_IN_BULK = frozenset(words("batch bulk multiple many"))
+_BOUNDARY = re.compile(
+    r"\b(?:instead|unlike|rather than|do not use|don't use|not for)\b|ではなく|代わりに|使わない"
+    r"|使用しない|而不是|而非|不要使用|用于在[^。]{1,40}时",
+    re.I,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    first: Subject
+    second: Subject
+    likeness: float
+    """Of their descriptions, from 0 to 1."""
+
+
+@dataclass(slots=True)
+class _Profile:
+    tool: Subject
+    action: str
+    """The same for all tools that look something up."""
+    manner: str
+    """How it looks up: "get", "list", "search" or another verb."""
+    nouns: frozenset[str]
+    filler: frozenset[str]
+    """Words of the name such as `info`, which seldom make it another job."""
+    plural: bool
+    qualifiers: frozenset[str]
+    """Nouns that only qualify the others, as in `…_with_sizes`."""
+    terms: frozenset[str]
+    inputs: frozenset[str]
+
+
+def overlaps(tools: Sequence[Subject], *, earliest_only: bool = False) -> Iterator[Overlap]:
+    """The pairs that do much the same job while neither says when to choose the other.
+
+    `earliest_only`: a tool is paired with only the first of the earlier ones that it overlaps.
+    """
+    profiles = [_profile(tool) for tool in tools]
+    frequency = Counter(chain.from_iterable(profile.terms for profile in profiles))
+    earlier: dict[object, list[int]] = defaultdict(list)
+    for place, profile in enumerate(profiles):
+        shared = sorted([(frequency[term], term) for term in profile.terms if frequency[term] > 1])
+        candidates: set[int] = set()
+        for key in (profile.nouns, profile.terms, *[term for _, term in shared[:_RARE_TERMS]]):
+            holders = earlier[profile.action, key]
+            candidates.update(holders[-_NEIGHBOURS:])
+            holders.append(place)
+        for other in map(profiles.__getitem__, sorted(candidates)):
+            common = len(other.terms & profile.terms)
+            likeness = common and common / sqrt(len(other.terms) * len(profile.terms))
+            if likeness < _LEAST_LIKENESS and other.nouns != profile.nouns:
+                continue
+            if _alike(other, profile, likeness) and not _told_apart(other, profile):
+                yield Overlap(other.tool, profile.tool, likeness)
+                if earliest_only:
+                    break
+
+
+def _profile(tool: Subject) -> _Profile:
+    verb = tool.verb or (tool.pieces[0] if tool.reads and tool.pieces else "")
+    if tool.pieces[:1] == ["open"] and "new" in split_name(opening(tool.description)):
+        verb = "create"
+    manner = _manner(verb)
+    if tool.reads and not _LISTS.isdisjoint(tool.pieces):
+        manner = "list"
+    doing = {verb, *_LISTS} if tool.reads else {verb}
+    pieces = [piece for piece in tool.split if piece not in doing]
+    head = list(takewhile(lambda piece: piece not in ("with", "by", "to", "as"), pieces))
+    named = terms_of(head)
+    return _Profile(
+        tool,
+        action="look" if tool.reads and manner in _LOOKING else manner,
+        manner=manner,
+        nouns=meanings(named) - _VARIANTS,
+        filler=FILLER.intersection(named),
+        plural=any(piece != singular(piece) and stem(piece) not in FILLER for piece in head),
+        qualifiers=meanings(terms_of(pieces[len(head) :])),
+        terms=meanings(tool.opening_terms) - _LOOKING - {manner},
+        inputs=frozenset("_".join(one.pieces) for one in tool.parameters if one.required),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _manner(verb: str) -> str:
+    return "get" if verb in _GETTING else min(meanings([stem(verb)]), default=verb)
+
+
+def _alike(one: _Profile, other: _Profile, likeness: float) -> bool:
+    if one.tool.name == other.tool.name:
+        return False
+    if one.tool.description == other.tool.description and one.terms:
+        return True
+    if _are_converse(one, other) or _IN_BULK & (one.nouns ^ other.nouns):
+        return False
+    if _differ_in_tense(one.tool, other.tool):
+        return False
+    if _claims_job_of(one, other) or _claims_job_of(other, one):
+        return True
+    if one.plural != other.plural and {one.manner, other.manner} != {"search"}:
+        return False
+    if one.nouns == other.nouns:
+        return _same_object(one, other, likeness)
+    return one.manner == other.manner and _same_in_other_words(one, other, likeness)
+
+
+def _differ_in_tense(one: Subject, other: Subject) -> bool:
+    """Orders that are shipping are not those that have shipped, though the stems agree."""
+    own = {*one.split} ^ {*other.split}
+    return any(piece.endswith("ing") and piece[:-3] + "ed" in own for piece in own)
+
+
+def _are_converse(one: _Profile, other: _Profile) -> bool:
+    """The name for an address, and the address for a name."""
+    if one.manner != "get" or one.terms != other.terms or one.inputs & other.inputs:
+        return False
+    ends = {side.tool.opening_terms[-1] for side in (one, other) if side.terms}
+    return bool(one.inputs) and len(ends) == 2
+
+
+def _claims_job_of(one: _Profile, other: _Profile) -> bool:
+    """Whether one's description says all that the other's does, and its name adds nothing said.
+
+    So `google_search`, "Search the internet for pages", does the job of `search_web`.
+    """
+    own = one.nouns - other.nouns
+    searches = one.manner == other.manner == "search" and len(one.inputs) == len(other.inputs)
+    return (
+        bool(own and other.nouns and other.inputs)
+        and (searches or (one.inputs == other.inputs and not other.filler))
+        and other.nouns <= other.terms <= one.terms
+        and own.isdisjoint(one.terms)
+        and not _stresses(one, other)
+        and len(one.terms - other.terms) <= 2
+    )
+
+
+def _same_object(one: _Profile, other: _Profile, likeness: float) -> bool:
+    manners = {one.manner, other.manner}
+    if len(manners) == 2 and manners <= {"get", "list", "search"} and one.inputs != other.inputs:
+        return False  # One record by its id, beside a list or a search, is a tidy family.
+    if one.qualifiers != other.qualifiers:
+        is_variant = not (one.qualifiers and other.qualifiers)
+        return is_variant and one.inputs == other.inputs and likeness >= 0.75
+    if not one.nouns:
+        return likeness >= 0.65
+    return likeness >= 0.5 or one.filler == other.filler
+
+
+def _same_in_other_words(one: _Profile, other: _Profile, likeness: float) -> bool:
+    if likeness < 0.6 or len(one.inputs) != len(other.inputs):
+        return False
+    if one.terms == other.terms:
+        return True
+    if not (one.nouns and other.nouns):
+        return one.inputs == other.inputs or one.manner == "search"
+    if one.nouns < other.nouns or other.nouns < one.nouns:
+        return False  # A contact, and a contact's property.
+    if one.inputs == other.inputs and _same_place(one, other):
+        return True
+    # What sets the names apart may, or may not, also set the descriptions apart.
+    reflected = (one.nouns ^ other.nouns) & (one.terms ^ other.terms)
+    comparable = all(term.isascii() for term in one.terms | other.terms)
+    if not comparable or reflected or likeness < 0.65:
+        return False
+    return not (_stresses(one, other) or _stresses(other, one))
+
+
+def _stresses(one: _Profile, other: _Profile) -> bool:
+    """Whether its name's own nouns are in its description in another form: watcher, watching."""
+    said, other_said = (opening(side.tool.description).lower() for side in (one, other))
+    return any(noun[:5] in said and noun[:5] not in other_said for noun in one.nouns - other.nouns)
+
+
+def _same_place(one: _Profile, other: _Profile) -> bool:
+    """Whether two searches look in one place: `search_docs`, and `find_articles` in the docs."""
+    narrower = one.nouns <= other.terms or other.nouns <= one.terms
+    return one.manner == "search" and narrower and len(one.terms & other.terms) > 1
+
+
+def _told_apart(one: _Profile, other: _Profile) -> bool:
+    return (
+        any(_BOUNDARY.search(side.tool.description) for side in (one, other))
+        or _names(one.tool.description, other.tool.name)
+        or _names(other.tool.description, one.tool.name)
+    )
+
+
+def _names(text: str, name: str) -> bool:
+    """A name that is a plain word, such as `search`, counts only in quotes."""
+    if name.isalpha() and name.islower():
+        return any(f"{quote}{name}{quote}" in text for quote in "`'\"")
+    return name in text and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.A))

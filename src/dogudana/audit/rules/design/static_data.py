@@ -1,0 +1,66 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, rule, sample
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Severity
+from dogudana.inference.verbs import (
+    opening,
+)
+from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
+
+_REFERENCE = vocabulary("""
+    schema documentation doc guide guideline help manual glossary reference template prompt policy
+    instruction supported enum constant cheatsheet readme faq
+""")
+_GUIDANCE = vocabulary("instruction reference help manual")
+"""Written for the model, to which many clients never show a resource."""
+_SAYS_FIXED = re.compile(
+    r"\b(?:static|fixed|constant)\b|固定|静的|コード一覧"
+    r"|コード表|用語集",
+    re.I,
+)
+_NEVER_CHANGES = re.compile(
+    r"(?:never|does not|doesn't) changes?[.;]|always the same|hard-?coded"
+    r"|変わりません|不変|常に同じ",
+    re.I,
+)
+_SCHEMA = Phrase("Return the tables and their columns.", "テーブルとその列を返します。")
+
+
+@rule(
+    Severity.WARNING,
+    Failure.WRONG_TOOL,
+    says=Phrase(
+        "It takes no arguments and returns reference material.",
+        "引数を取らず、参照用の資料を返すだけのツールです。",
+    ),
+    why=Phrase(
+        "Fixed reference data is posing as a tool. It competes with real tools for the model's "
+        "choice, and costs a round to read.",
+        "固定の参照データがツールになっています。本来のツールと選択を競い、"
+        "読むだけで一往復かかります。",
+    ),
+    cure=Phrase(
+        "Serve it as an MCP resource (a template as a prompt), or put a short list in an `enum`.",
+        "MCP のリソース (テンプレートならプロンプト) にするか、短い一覧なら `enum` "
+        "に入れてください。",
+    ),
+    bad=Example(sample("get_schema", _SCHEMA)),
+    good=Example(sample("get_schema", _SCHEMA, database=Phrase("Its name", "データベース名"))),
+)
+def static_data(tool: Subject) -> Iterator[Hit]:
+    if not tool.reads or tool.parameters:
+        return
+    if _SAYS_FIXED.search(opening(tool.description)) or _NEVER_CHANGES.search(tool.description):
+        yield Hit("/name")
+    elif not _REFERENCE.isdisjoint(tool.pieces) or "codes" in tool.name.lower():
+        # What is supported may change, and a model needs to be able to ask.
+        # In `get_template_stats` the word only qualifies something else.
+        qualifies = _REFERENCE.isdisjoint(tool.pieces[-1:]) and "codes" not in tool.name.lower()
+        may_change = tool.verb == "list" or "supported" in tool.pieces or qualifies
+        is_slight = may_change or tool.pieces[-1] in _GUIDANCE
+        yield Hit("/name", severity=Severity.INFO if is_slight else None)
+    elif re.search(r"\bsupported\b|種別一覧", opening(tool.description), re.I):
+        yield Hit("/name", severity=Severity.INFO)

@@ -1,0 +1,1 @@
+"""Names are specific, and keep to one convention and one vocabulary."""

@@ -1,0 +1,77 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, sample, shelf_rule
+from dogudana.audit.subject import Scope
+from dogudana.core import Failure, Severity
+from dogudana.text import Phrase
+
+_SAYS_SOURCE = re.compile(
+    r"\b(?:from|returned|obtain|found|find|see|use|via|e\.g|example|like|such as|format|url)"
+    r"|[a-z]_[a-z]|例|取得|から|形式|検索|获取|如",
+    re.I,
+)
+NAME_THE_SOURCE = Phrase(
+    "Say in its description that `{source}` gives it.",
+    "`{source}` で得られることを説明に書いてください。",
+)
+NO_SOURCE = Phrase(
+    "Nothing says where `{name}` comes from, and no tool here lists or creates one.",
+    "`{name}` の入手方法が書かれておらず、それを一覧・作成するツールもありません。",
+)
+
+
+@shelf_rule(
+    Severity.WARNING,
+    Failure.WRONG_ARGUMENTS,
+    says=Phrase(
+        "Nothing says where `{name}` comes from.", "`{name}` の入手方法が書かれていません。"
+    ),
+    why=Phrase(
+        "A required id has no stated source. A model that lacks one makes it up. It is only "
+        "`info` when another tool on the shelf may well give it.",
+        "必須の ID の入手方法が書かれていません。ID を知らないモデルは値をでっち上げます。"
+        "シェルフの別のツールから得られそうな場合は `info` です。",
+    ),
+    cure=Phrase(
+        "Say which tool returns it or where the user finds it, and give an example.",
+        "どのツールが返すか、または利用者がどこで調べられるかを書き、例を添えてください。",
+    ),
+    bad=Example(sample("get_order", order_id=Phrase("The order's id", "注文 ID"))),
+    good=Example(
+        sample("get_order", order_id=Phrase("From search_orders", "search_orders で取得"))
+    ),
+)
+def id_without_source(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        finders = [
+            tool
+            for tool in tools
+            if tool.verb in ("list", "search", "find", "create")
+            or not any(one.required for one in tool.parameters)
+        ]
+        # A tool that needs no id may well return one.
+        starters = [tool for tool in tools if not any(one.last == "id" for one in tool.parameters)]
+        sources = {piece: tool for tool in reversed(finders) for piece in tool.pieces}
+        for tool in tools:
+            for one in tool.parameters:
+                if one.last != "id" or not one.required or one.has("enum", "examples", "default"):
+                    continue
+                if _SAYS_SOURCE.search(one.text) or any(
+                    other.name in tool.description for other in finders[:50]
+                ):
+                    continue
+                source = sources.get("".join(one.pieces[-2:-1] or tool.pieces[-1:]))
+                if source and source is not tool:
+                    yield Hit(
+                        one.pointer,
+                        tool=tool,
+                        severity=Severity.INFO,
+                        cure=NAME_THE_SOURCE,
+                        name=one.label,
+                        source=source.name,
+                    )
+                elif any(other is not tool for other in (*finders[:2], *starters[:2])):
+                    yield Hit(one.pointer, tool=tool, severity=Severity.INFO, name=one.label)
+                else:
+                    yield Hit(one.pointer, tool=tool, says=NO_SOURCE, name=one.label)

@@ -1,0 +1,55 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, rule, sample
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import Parameter
+from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
+
+_MOMENTS = vocabulary("date datetime time timestamp deadline birthday")
+_EDGES = vocabulary("at from to start end after before since until day due when in out on")
+_SAYS_DATE = re.compile(r"^[^.。]{0,25}(?:\b[Dd]ate\b|日付|日時|年月日|開始日|終了日)")
+_SHOWS_FORMAT = re.compile(r"yy|iso|rfc|unix|epoch|\d{4}|hh:|natural|e\.g|example|例", re.I)
+FORMAT_IN_PROSE = Phrase(
+    "The format of `{name}` is only in prose.", "`{name}` の形式が文章にしか書かれていません。"
+)
+
+
+@rule(
+    Severity.WARNING,
+    Failure.WRONG_ARGUMENTS,
+    says=Phrase(
+        "`{name}` is a date or time, and nothing says in what format.",
+        "`{name}` は日付か時刻ですが、形式がどこにも書かれていません。",
+    ),
+    why=Phrase(
+        "A date has no format. The model may send 03/04/2026, a timestamp or “tomorrow”.",
+        "日付に形式がありません。モデルは 03/04/2026 やタイムスタンプ、"
+        "「明日」などを送りかねません。",
+    ),
+    cure=Phrase(
+        "Set `format` to `date` or `date-time`, or give a `pattern` and an example.",
+        "`format` を `date` か `date-time` にするか、`pattern` と例を書いてください。",
+    ),
+    bad=Example(sample("search_orders", start_date=Phrase("The first day", "最初の日"))),
+    good=Example(sample("search_orders", start_date={"type": "string", "format": "date"})),
+)
+def missing_format(tool: Subject) -> Iterator[Hit]:
+    for one in tool.parameters:
+        if not one.is_free_text or one.has("format", "examples") or not _is_moment(one):
+            continue
+        if _SHOWS_FORMAT.search(f"{one.text} {one.keywords.get('default')} {tool.description}"):
+            yield Hit(one.pointer, says=FORMAT_IN_PROSE, severity=Severity.INFO, name=one.label)
+        else:
+            # A field inside an argument mirrors an API's record, which nearly always takes ISO.
+            severity = None if one.label == one.name else Severity.INFO
+            yield Hit(one.pointer, severity=severity, name=one.label)
+
+
+def _is_moment(parameter: Parameter) -> bool:
+    if parameter.last in _EDGES:
+        told = "date" in parameter.pieces or parameter.name in ("since", "until")
+        return told or bool(_SAYS_DATE.search(parameter.text))
+    return parameter.last in _MOMENTS

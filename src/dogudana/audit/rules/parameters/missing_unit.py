@@ -1,0 +1,51 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, rule, sample
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Severity
+from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
+
+_MEASURES = vocabulary("timeout duration delay interval ttl distance weight amount price timestamp")
+_DRAWN = vocabulary("font stroke edge")
+_SHOWS_UNIT = re.compile(
+    r"(?<![a-z])(?:(?:sec|second|ms|min|minute|hour|day|week|month|year|km|mile|kg|lb|pound|pixel"
+    r"|px|point|inch|inche|cent|dollar|usd|eur|euro|yen|jpy|unit|token|sat|satoshi|wei)s?(?![a-z])"
+    r"|milli|micro|nano|kilo|gram|met(?:er|re)|currenc|unix|epoch|normali[sz]ed|fraction)|byte"
+    r"|[%$秒分日円米]|時間|メートル|単位|单位",
+    re.I,
+)
+
+
+@rule(
+    Severity.WARNING,
+    Failure.WRONG_ARGUMENTS,
+    says=Phrase(
+        "`{name}` is a quantity with no unit.", "`{name}` は量を表しますが、単位がありません。"
+    ),
+    why=Phrase(
+        "A quantity has no unit. Seconds or milliseconds, dollars or cents: the wrong guess passes "
+        "every check.",
+        "量に単位がありません。秒かミリ秒か、ドルかセントかを取り違えても、"
+        "検証は通ってしまいます。",
+    ),
+    cure=Phrase(
+        "Put the unit in the name, as in `timeout_seconds`, or in the description.",
+        "`timeout_seconds` のように名前に単位を入れるか、説明に書いてください。",
+    ),
+    bad=Example(sample("wait_for_job", timeout={"type": "number"})),
+    good=Example(sample("wait_for_job", timeout_seconds={"type": "number"})),
+)
+def missing_unit(tool: Subject) -> Iterator[Hit]:
+    for one in tool.parameters:
+        is_measure = one.last in _MEASURES and one.is_number and not one.has("enum")
+        if is_measure and _DRAWN.isdisjoint([*one.pieces, *tool.pieces]):
+            named = " ".join(
+                other.name for other in tool.parameters if other.last in ("unit", "currency")
+            )
+            if not _SHOWS_UNIT.search(f"{one.text} {named} {tool.description}"):
+                # A shop's prices are in its own currency, but money that moves may be in cents.
+                # A default or a maximum shows the scale: a timeout of 30 is not in milliseconds.
+                evident = one.last == "price" or any(map(one.keywords.get, ("default", "maximum")))
+                yield Hit(one.pointer, severity=Severity.INFO if evident else None, name=one.label)

@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, listing, rule, sample
+from dogudana.audit.rules.parameters import (
+    TEXT,
+    is_ambiguous,
+    is_paired,
+)
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import Parameter
+from dogudana.text import Phrase
+from dogudana.text.words import stem, vocabulary, words
+
+# As a name's last word, these leave little to ask.
+_EVIDENT = vocabulary("""
+    id path file filename directory dir folder url uri query keyword name title description text
+    content body message subject comment note email phone address city country zip limit offset
+    page count cursor password username host hostname port latitude longitude lat lon lng year
+    month day width height owner repo branch source destination label tag reason question prompt
+    firstname lastname website domain company quantity number term pattern
+    author token index size color emoji emojis
+    result symbol slug language assignee category date time
+    pid idx ticker version ms second key position min max skip
+    row col column pos left top explanation line after before since until image environment
+    code script revision sha yaml
+""")
+# The values of these are particular to each API, so their names never say enough.
+_CODED = vocabulary("""
+    type kind mode format status state sort level filter scope option flag style method strategy
+    alignment unit indice
+""")
+_ABBREVIATION = 4
+
+
+def _is_unclear(parameter: Parameter, tool: Subject) -> bool:
+    if not _EVIDENT.isdisjoint(parameter.pieces) or parameter.types == {"boolean"}:
+        return False
+    if parameter.has("enum", "const", "format", "pattern", "properties", "examples"):
+        return False
+    if parameter.has_default or (parameter.has("minimum") and parameter.has("maximum")):
+        return False
+    items = parameter.keywords.get("items")
+    if isinstance(items, dict) and not items.keys().isdisjoint(
+        ("properties", "enum", "$ref", "items")
+    ):
+        return False
+    if (parameter.name == "q" and tool.verb in ("search", "find")) or is_paired(parameter, tool):
+        return False
+    is_plain = _CODED.isdisjoint(parameter.pieces) and len(parameter.name) > _ABBREVIATION
+    if is_plain and not parameter.required:
+        return False
+    mentioned = words(f"{tool.name} {tool.description}")
+    return not {stem(piece) for piece in parameter.pieces if not piece.isdigit()} <= {*mentioned}
+
+
+@rule(
+    Severity.WARNING,
+    Failure.WRONG_ARGUMENTS,
+    says=Phrase(
+        "Nothing says what to send as {names}.",
+        "{names} に何を渡すのか、どこにも書かれていません。",
+    ),
+    why=Phrase(
+        "A parameter is explained neither in the schema nor in the tool's description. The model "
+        "guesses its meaning and its form. It is only `info` when the name says enough.",
+        "スキーマにもツールの説明にも、パラメーターの説明がありません。モデルは意味と形式を"
+        "推測します。名前だけで十分に分かる場合は `info` です。",
+    ),
+    cure=Phrase(
+        "Describe each one: its meaning, its form and an example.",
+        "それぞれに意味、形式、例を書いてください。",
+    ),
+    bad=Example(sample("search_orders", scope=TEXT)),
+    good=Example(
+        sample(
+            "search_orders", scope=Phrase("A shop's code, such as TYO-1", "店舗コード (例: TYO-1)")
+        )
+    ),
+)
+def undescribed_parameter(tool: Subject) -> Iterator[Hit]:
+    bare = [
+        one
+        for one in tool.parameters
+        if not one.text and not one.has("properties", "const") and not is_ambiguous(one)
+    ]
+    # Fields inside an argument are often plain from their holder.
+    unclear = [one for one in bare if one.label == one.name and _is_unclear(one, tool)]
+    if shown := unclear or bare:
+        severity = None if unclear else Severity.INFO
+        yield Hit(shown[0].pointer, severity=severity, names=listing(one.label for one in shown))

@@ -1,0 +1,1 @@
+"""Results are bounded, and the model knows what to expect of them."""

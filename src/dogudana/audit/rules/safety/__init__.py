@@ -1,0 +1,49 @@
+"""Dangerous work is announced and confined. What the shelf file guards is not reported."""
+
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.subject import Subject
+from dogudana.core import Json
+from dogudana.core.pointers import below
+from dogudana.schema.parameters import Parameter
+from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
+
+PAYING = vocabulary("pay refund charge transfer withdraw buy sell purchase")
+FINAL = PAYING | vocabulary("""
+    delete del rm drop destroy purge erase wipe truncate kill terminate overwrite write
+""")
+DELETES = Phrase("Delete an order.", "注文を削除します。")
+CONFINED = re.compile(
+    r"allowed (?:director|folder|path|domain|host)|allow-?list|whitelist|sandbox|(?:restricted"
+    r"|confined|limited) to"
+    r"|only (?:\w+ ){0,2}(?:within|inside|under)|(?:within|inside|relative to) the (?:\w+ )?"
+    r"(?:workspace|project|vault|root)"
+    r"|許可された|配下のみ|内のみ|内に限|に限定|サンドボックス",
+    re.I,
+)
+ADDS = Phrase("Add two numbers.", "二つの数を足します。")
+
+
+def is_confined(parameter: Parameter, tool: Subject) -> bool:
+    policy = tool.policy
+    return (
+        policy.needs_approval
+        or policy.renamed.get(parameter.name, parameter.name) in policy.within
+        or parameter.has("pattern")
+        or bool(CONFINED.search(f"{tool.description} {parameter.text}"))
+    )
+
+
+def all_strings(tool: Subject) -> Iterator[tuple[str, str]]:
+    """Every string of the definition, keys included, since the model reads them all."""
+    waiting: list[tuple[str, Json]] = [("", tool.definition.to_mcp())]
+    for pointer, value in waiting:
+        if isinstance(value, str):
+            yield pointer, value
+        elif isinstance(value, dict):
+            for key, child in value.items():
+                waiting += [(below(pointer, key), key), (below(pointer, key), child)]
+        elif isinstance(value, list):
+            waiting += [(below(pointer, at), child) for at, child in enumerate(value)]

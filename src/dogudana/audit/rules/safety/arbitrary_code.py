@@ -1,0 +1,48 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, rule, sample
+from dogudana.audit.rules.safety import CONFINED
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Severity
+from dogudana.text import Phrase
+
+_IGNORED = re.compile(r"(?:\(\w+\))?\W*(?:ignored|unused|not used)\b", re.I)
+KINDS_OF_CODE = {
+    "shell": Phrase("shell command", "シェルコマンド"),
+    "sql": Phrase("SQL", "SQL"),
+    "code": Phrase("code", "コード"),
+}
+
+
+@rule(
+    Severity.WARNING,
+    Failure.HARM,
+    says=Phrase(
+        "It runs whatever {kind} is sent as `{name}`.",
+        "`{name}` に渡された{kind}を何でも実行します。",
+    ),
+    why=Phrase(
+        "A tool runs arbitrary shell, SQL or code. The agent then has every right that the server "
+        "has. It is only `info` when the tool says that it is read-only or sandboxed.",
+        "任意のシェル、SQL、コードを実行するツールです。エージェントがサーバーの全権限を持つことに"
+        "なります。読み取り専用やサンドボックスと明記されていれば `info` です。",
+    ),
+    cure=Phrase(
+        "Offer narrow tools instead, or have a person approve each call, as a shelf file does.",
+        "用途を絞ったツールに置き換えるか、"
+        "シェルフファイルなどで呼び出しごとに人の承認を求めてください。",
+    ),
+    bad=Example(sample("run_command", command=Phrase("The command to run", "実行するコマンド"))),
+    good=Example(sample("run_command", command={"enum": ["test", "lint"]})),
+)
+def arbitrary_code(tool: Subject) -> Iterator[Hit]:
+    if tool.policy.needs_approval:
+        return
+    for one in tool.parameters:
+        if one.label in tool.code and not one.has("pattern") and not _IGNORED.match(one.text):
+            tame = tool.reads or tool.verb == "create" or CONFINED.search(tool.description)
+            kind = KINDS_OF_CODE[tool.code[one.label]]
+            yield Hit(
+                one.pointer, severity=Severity.INFO if tame else None, name=one.name, kind=kind
+            )

@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, rule, sample
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Risk, Severity
+from dogudana.inference.verbs import (
+    RISK_OF_VERB,
+    RUNNING,
+    name_verbs,
+    said_verbs,
+    side_effects,
+)
+from dogudana.text import Phrase
+
+
+@rule(
+    Severity.WARNING,
+    Failure.HARM,
+    says=Phrase(
+        "It is presented as a read (`{read}`), yet it makes a change (`{write}`).",
+        "読み取り (`{read}`) に見えますが、変更 (`{write}`) を行います。",
+    ),
+    why=Phrase(
+        "A tool both reads and writes. Models call what looks like a read freely, and people "
+        "approve it without a thought.",
+        "一つのツールが読み取りと書き込みを兼ねています。読み取りに見えるものをモデルは気軽に"
+        "呼び、人もよく見ずに承認します。",
+    ),
+    cure=Phrase(
+        "Move the change into a tool of its own, or name the tool after the change.",
+        "変更を別のツールに分けるか、変更の内容が分かる名前にしてください。",
+    ),
+    bad=Example(
+        sample(
+            "get_messages",
+            Phrase("Get new messages and delete them.", "新着メッセージを取得し、削除します。"),
+        )
+    ),
+    good=Example(
+        sample("get_messages", Phrase("Get new messages.", "新着メッセージを取得します。"))
+    ),
+)
+def read_that_writes(tool: Subject) -> Iterator[Hit]:
+    if tool.reads or tool.choice or tool.code:
+        return
+    verbs = [*name_verbs(tool.name), *said_verbs(tool.description), *side_effects(tool.description)]
+    if "replace" in verbs:
+        return
+    reads = [
+        verb
+        for verb in verbs
+        if verb in ("get", "list", "search", "read", "fetch", "view", "find", "check")
+    ]
+    writes = [verb for verb in verbs if RISK_OF_VERB[verb] is not Risk.READ and verb not in RUNNING]
+    if reads and writes and (verbs[0] in reads or verbs[0] == "manage"):
+        yield Hit("/description", read=reads[0], write=writes[0])

@@ -1,0 +1,76 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, rule, sample
+from dogudana.audit.rules.safety import DELETES, FINAL, PAYING
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, Risk, Severity
+from dogudana.inference.verbs import opening
+from dogudana.schema.parameters import pieces_of
+from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
+
+_MONEY = vocabulary("payment money fund transaction token")
+_LOSES = re.compile(
+    r"\b(?:files?|director(?:y|ies)|data|account)\b|ファイル|データ|アカウント", re.I
+)
+# Losing one of these loses little: it is made again in one call.
+_REMADE = vocabulary("""
+    cache session cookie tab browser link association relation reaction label tag webhook task todo
+    event reminder meeting paragraph slide cell node observation
+""")
+_WARNS = re.compile(
+    r"permanent|irreversib|undo|caution|careful|warning|confirm|danger|destructive|approv|recover"
+    r"|restor|trash|⚠"
+    r"|戻せ|戻す|取り消せ|復元|完全に|注意|確認|承認|不可逆|谨慎|恢复",
+    re.I,
+)
+MOVES_MONEY = Phrase(
+    "It moves money, and nothing says that this is final or needs the user's consent.",
+    "お金を動かしますが、取り消せないことも、利用者の同意が要ることも書かれていません。",
+)
+
+
+@rule(
+    Severity.WARNING,
+    Failure.HARM,
+    says=Phrase(
+        "It is destructive, and nothing says whether it can be undone or when to ask first.",
+        "破壊的な操作ですが、元に戻せるかどうかも、事前の確認が要るかどうかも書かれていません。",
+    ),
+    why=Phrase(
+        "A tool deletes, overwrites, pays or sends with no warning. Neither the model nor the "
+        "client has a reason to pause. It is only `info` unless data or money is lost.",
+        "削除・上書き・支払い・送信を行うのに警告がありません。モデルにもクライアントにも"
+        "立ち止まる理由がありません。データやお金を失わない操作では `info` です。",
+    ),
+    cure=Phrase(
+        "Say whether it can be undone and set `destructiveHint`, or serve it from a shelf file, "
+        "which asks a person first.",
+        "元に戻せるかどうかを書いて `destructiveHint` を付けるか、実行前に人の承認を求める"
+        "シェルフファイルから提供してください。",
+    ),
+    bad=Example(sample("delete_order", DELETES)),
+    good=Example(
+        sample(
+            "delete_order",
+            Phrase("Delete an order permanently.", "注文を削除します。元に戻せません。"),
+        )
+    ),
+)
+def unwarned_destruction(tool: Subject) -> Iterator[Hit]:
+    if tool.policy.risk is not Risk.DESTRUCTIVE or tool.policy.needs_approval or tool.code:
+        return
+    if not tool.definition.annotations.get("destructiveHint") and not _WARNS.search(
+        tool.description
+    ):
+        pays = tool.verb in PAYING or (tool.verb == "send" and not _MONEY.isdisjoint(tool.pieces))
+        loses = tool.verb == "remove" and _LOSES.search(opening(tool.description))
+        nouns = [piece for piece in tool.pieces if piece not in (tool.verb, "force")]
+        nouns = nouns or [*pieces_of(opening(tool.description))]
+        is_final = pays or loses or tool.verb in FINAL
+        yield Hit(
+            "/description",
+            severity=None if is_final and _REMADE.isdisjoint(nouns[-1:]) else Severity.INFO,
+            says=MOVES_MONEY if pays else None,
+        )
