@@ -52,6 +52,11 @@ def validator_for(schema: Json) -> Validator:
     return jsonschema_rs.validator_for(_in_known_draft(schema), **_OPTIONS)
 
 
+def compile_schema(schema: Json) -> Validator:
+    """The library's validator, with no bound on its work. Only for schemas that we generate."""
+    return jsonschema_rs.validator_for(_in_known_draft(schema), **_OPTIONS)
+
+
 def validators_within(schema: Json) -> ValidatorMap:
     """A validator for each part of a schema, under its pointer, such as `#/properties/id`."""
     return jsonschema_rs.validator_map_for(_in_known_draft(schema), **_OPTIONS)
