@@ -9,26 +9,26 @@ also suits one shelf better than the other, which is what makes its repeats depe
 import random
 
 from dogudana.core import Failure
-from dogudana.evals.attempts import Attempt
 from dogudana.evals.cases import Case
 from dogudana.evals.report import compare
-from dogudana.evals.scoring import Question
+from dogudana.evals.runner import Attempt
+from dogudana.evals.scoring import PreparedCase
 
 TRIALS = 2000
 
 
 def comparisons(dice, trials, cases, repeats, gain=0.0):
     """`gain`, up to 0.25, is how much more often the first shelf is right."""
-    questions = [Question(Case(str(n), "", "", ()), (), {}, ()) for n in range(cases)]
+    prepared_cases = [PreparedCase(Case(str(n), "", "", ()), (), {}, ()) for n in range(cases)]
     for _ in range(trials):
         ours, theirs = [], []
-        for question in questions:
+        for prepared in prepared_cases:
             ease = dice.uniform(0.25, 0.5)
             for attempts, lead in ((ours, gain), (theirs, 0)):
                 chance = ease + lead + dice.choice((-0.25, 0.25))
                 for repeat in range(repeats):
                     failure = None if dice.random() < chance else Failure.WRONG_TOOL
-                    attempts.append(Attempt(question, repeat, failure=failure))
+                    attempts.append(Attempt(prepared, repeat, failure=failure))
         yield compare(ours, theirs)
 
 

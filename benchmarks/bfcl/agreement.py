@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from dogudana.evals.cases import read_cases
-from dogudana.evals.scoring import Question, judge_reply
+from dogudana.evals.scoring import PreparedCase, judge_reply
 from dogudana.models import ToolCall
 
 
@@ -65,13 +65,13 @@ def alterations(case):
 
 
 def altered_results(case):
-    question = Question(case, case.tools, {t.name: t for t in case.tools}, [case.calls])
+    prepared = PreparedCase(case, case.tools, {t.name: t for t in case.tools}, [case.calls])
     for kind, calls in alterations(case):
         yield {
             "kind": kind,
             "id": case.id,
             "calls": [{"tool": tool, "arguments": arguments} for tool, arguments in calls],
-            "ok": judge_reply(question, [ToolCall(*call) for call in calls]) is None,
+            "ok": judge_reply(prepared, [ToolCall(*call) for call in calls]) is None,
         }
 
 

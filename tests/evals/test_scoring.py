@@ -5,7 +5,7 @@ import pytest
 from dogudana.core import Definition, Failure
 from dogudana.evals.argument_match import mentions
 from dogudana.evals.cases import parse_case
-from dogudana.evals.scoring import Question, judge_reply, judge_task
+from dogudana.evals.scoring import PreparedCase, judge_reply, judge_task
 from dogudana.models import ToolCall
 
 TOOLS = {
@@ -16,7 +16,7 @@ TOOLS = {
 
 def question(**expect):
     case = parse_case({"prompt": "p", "expect": expect}, "here")
-    return Question(case, list(TOOLS.values()), TOOLS, [[call] for call in case.calls])
+    return PreparedCase(case, list(TOOLS.values()), TOOLS, [[call] for call in case.calls])
 
 
 def failure(asked, *calls):

@@ -4,7 +4,7 @@ import pytest
 
 from dogudana import Shelf
 from dogudana.evals.cases import read_cases
-from dogudana.evals.questions import pose
+from dogudana.evals.prepare import prepare_cases
 from tests.support import ROOT
 from tests.support.evals import report_of
 
@@ -30,7 +30,7 @@ def test_the_overlays_answer_every_warning():
 async def test_each_case_has_one_right_call_that_the_shelf_takes(file):
     cases = read_cases(FOLDER / "cases.jsonl", FOLDER / "cases.ja.jsonl")
     async with Shelf.load(FOLDER / file) as shelf:
-        steps = [step for question in pose(shelf, cases, None) for step in question.steps]
+        steps = [step for prepared in prepare_cases(shelf, cases, None) for step in prepared.steps]
         for (expected,) in steps:
             arguments = {name: accepted[0] for name, accepted in expected.arguments.items()}
             waits = expected.tool == "refund_payment"

@@ -14,7 +14,7 @@ from dogudana.audit.fix import fixes
 from dogudana.audit.report import Report
 from dogudana.audit.reports.json import as_json
 from dogudana.audit.reports.sarif import as_sarif
-from dogudana.cli.options import format_option, load_shelf, role_option, shelf_options
+from dogudana.cli.options import format_option, role_option, with_shelf
 from dogudana.cli.output import say, show, show_json
 from dogudana.core import Severity
 from dogudana.shelf import Shelf
@@ -58,12 +58,10 @@ def _names_option(flag: str, metavar: str, help_text: str) -> Callable[[Any], An
 @click.option("--fix", is_flag=True, help="Make the changes that keep the meaning.")
 @click.option("--diff", is_flag=True, help="Print those changes instead, and write nothing.")
 @role_option
-@shelf_options(arguments=True, looks_only=True)
+@with_shelf(arguments=True, looks_only=True)
 def command(
-    sources: Sequence[str],
+    shelf: Shelf,
     *,
-    store: str | None,
-    start: bool,
     output_format: str,
     target: list[str],
     select: list[str],
@@ -78,7 +76,6 @@ def command(
     """List the tools with their risk and cost, and what is wrong with them. Calls no tool."""
     context = click.get_current_context()
     known = read_baseline(baseline) if baseline else None
-    shelf = load_shelf(sources, store, start=start)
     report = asyncio.run(
         open_and_audit(shelf, role=role, targets=target, select=select, ignore=ignore)
     )

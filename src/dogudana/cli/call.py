@@ -9,7 +9,7 @@ import click
 
 from dogudana.cli.options import format_option, role_option, with_shelf
 from dogudana.cli.output import say, show, show_json
-from dogudana.cli.prompt import terminal_approver
+from dogudana.cli.terminal_approver import terminal_approver
 from dogudana.core import MAX_MESSAGE_BYTES, Code, JsonObject, Result
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError, decode

@@ -1,20 +1,19 @@
 """`dogudana cases`."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
+from dogudana.agent import chain_for
+from dogudana.agent.stored_runs import stored_runs
 from dogudana.cli.eval_options import chosen_tools, model_option, tool_option
 from dogudana.cli.options import format_option, role_option, with_shelf
 from dogudana.cli.output import say, show_json
+from dogudana.evals.draft_cases import draft_cases, logged_cases
+from dogudana.evals.prepare import reachable_tools
+from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError
-
-if TYPE_CHECKING:
-    from dogudana.shelf import Shelf
 
 LATEST_RUNS = 500
 
@@ -63,9 +62,6 @@ def command(
 
 
 def _from_runs(shelf: Shelf) -> int:
-    from dogudana.agent.stored_runs import stored_runs
-    from dogudana.evals.draft_cases import logged_cases
-
     cases = list(logged_cases(stored_runs(shelf.store, shelf.name, LATEST_RUNS)))
     for case in cases:
         show_json(case, one_line=True)
@@ -75,13 +71,9 @@ def _from_runs(shelf: Shelf) -> int:
 async def _with_model(
     shelf: Shelf, each: int, names: Sequence[str], model: str | None, role: str | None
 ) -> int:
-    from dogudana.agent import chain_for
-    from dogudana.evals.draft_cases import draft_cases
-    from dogudana.evals.questions import servable
-
     chain = chain_for(shelf, [model] if model else [])
     async with shelf.catalog:
-        tools = servable(shelf, role)
+        tools = reachable_tools(shelf, role)
     count = 0
     async for case in draft_cases(chain, tools, chosen_tools(tools, names), each, shelf.language):
         show_json(case, one_line=True)

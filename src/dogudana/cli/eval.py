@@ -1,29 +1,26 @@
 """`dogudana eval`."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import sys
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from dogudana.cli.eval_options import progress, say_estimate, with_examiner
+from dogudana.cli.eval_options import progress, say_estimate, with_runner
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import language, say, show, show_json, show_table
 from dogudana.core import JsonObject
+from dogudana.evals.cases import Case
+from dogudana.evals.evaluation import Evaluation, LabelledShelf
+from dogudana.evals.report_text import Table, describe
+from dogudana.evals.runner import Runner
+from dogudana.evals.variants import VARIANTS, variant_of
+from dogudana.shelf import Shelf
 from dogudana.store import tables
 from dogudana.text import Phrase, SetupError, nearest
-
-if TYPE_CHECKING:
-    from dogudana.evals.attempts import Examiner
-    from dogudana.evals.cases import Case
-    from dogudana.evals.evaluation import Side
-    from dogudana.shelf import Shelf
 
 LOOKS_THE_SAME = Phrase(
     "Both shelves show the model the same tools. Results differ only in task cases (--tasks).",
@@ -66,21 +63,19 @@ def _share(_: click.Context, __: click.Parameter, text: str | None) -> float | N
 )
 @format_option()
 @with_shelf(optional=True)
-@with_examiner
+@with_runner
 def command(
     shelf: Shelf,
     files: Sequence[Path],
     cases: Sequence[Case],
-    examiner: Examiner,
+    runner: Runner,
     against: str | None,
     minimum: float | None,
     estimate: bool,
     output_format: str,
 ) -> None:
     """Ask a model each of the CASES, and score the tool and the arguments that it chooses."""
-    from dogudana.evals.report_text import Table, describe
-
-    report = asyncio.run(_evaluate(shelf, cases, examiner, against, only_estimate=estimate))
+    report = asyncio.run(_evaluate(shelf, cases, runner, against, only_estimate=estimate))
     if not estimate:
         report["cases_file"] = ", ".join(map(str, files))
         report["id"] = tables.evals.record(shelf.store, report)
@@ -90,38 +85,32 @@ def command(
         for block in describe(report, language()):
             show_table(block.headings, block.rows) if isinstance(block, Table) else show(block)
     if minimum is not None and not estimate:
-        _gate(report, minimum)
+        _require_minimum(report, minimum)
 
 
 async def _evaluate(
     shelf: Shelf,
     cases: Sequence[Case],
-    examiner: Examiner,
+    runner: Runner,
     against: str | None,
     *,
     only_estimate: bool,
 ) -> JsonObject:
-    from dogudana.evals.evaluation import Evaluation, Side
-
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(shelf)
-        ours = Side(shelf.file.name if shelf.file else Path(shelf.name).name, shelf)
+        ours = LabelledShelf(shelf.file.name if shelf.file else Path(shelf.name).name, shelf)
         other = await _other(shelf, against, stack) if against else None
-        evaluation = Evaluation(examiner, cases, ours, other)
+        evaluation = Evaluation(runner, cases, ours, other)
         if evaluation.looks_the_same:
             say(LOOKS_THE_SAME)
-        estimate = await say_estimate(evaluation, examiner)
+        estimate = await say_estimate(evaluation, runner)
         if only_estimate:
             return estimate
         with progress(evaluation.size) as advance:
             return await evaluation.run(advance)
 
 
-async def _other(shelf: Shelf, against: str, stack: AsyncExitStack) -> Side:
-    from dogudana.evals.evaluation import Side
-    from dogudana.evals.variants import VARIANTS, variant_of
-    from dogudana.shelf import Shelf
-
+async def _other(shelf: Shelf, against: str, stack: AsyncExitStack) -> LabelledShelf:
     if against in VARIANTS:
         other = variant_of(shelf, against)
     elif not Path(against).exists() and against.isalpha() and nearest(against, VARIANTS):
@@ -129,10 +118,10 @@ async def _other(shelf: Shelf, against: str, stack: AsyncExitStack) -> Side:
     else:
         other = Shelf.load(against, store=shelf.store)
         other.language = shelf.language
-    return Side(against, await stack.enter_async_context(other))
+    return LabelledShelf(against, await stack.enter_async_context(other))
 
 
-def _gate(report: JsonObject, minimum: float) -> None:
+def _require_minimum(report: JsonObject, minimum: float) -> None:
     """Attempts that were not scored count neither way, so they may leave the gate undecided."""
     right = sum(result["ok"] for result in report["results"])
     unscored = len(report["unscored"])

@@ -1,25 +1,26 @@
 """What `eval`, `improve`, `review` and `cases` share: options, the estimate, a progress bar."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from dogudana.agent import chain_for
 from dogudana.cli.options import Command, Decorator, role_option
 from dogudana.cli.output import say
+from dogudana.config.settings import AgentSettings
+from dogudana.core import Tool
+from dogudana.evals.cached_model import CachedModel
+from dogudana.evals.cases import Case, read_cases
+from dogudana.evals.evaluation import Evaluation
+from dogudana.evals.runner import Runner
+from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError, nearest, visible
-
-if TYPE_CHECKING:
-    from dogudana.core import Tool
-    from dogudana.evals.attempts import Examiner
-    from dogudana.evals.cases import Case
-    from dogudana.evals.evaluation import Evaluation
-    from dogudana.shelf import Shelf
 
 NO_SUCH_AGENT = Phrase(
     'There is no agent "{name}". The shelf has: {names}.',
@@ -56,15 +57,15 @@ tool_option: Decorator = click.option(
 )
 
 
-def with_examiner(command: Command) -> Command:
-    """Add CASES and the options of an eval, and pass `files`, `cases`, `examiner`, `estimate`."""
+def with_runner(command: Command) -> Command:
+    """Add CASES and the options of an eval, and pass `files`, `cases`, `runner`, `estimate`."""
 
     @functools.wraps(command)
     def run(shelf: Shelf, files: Sequence[Path], tasks: bool, **rest: Any) -> Any:
         cases = _cases(files, tasks=tasks)
         keys = ("model", "agent", "role", "repeats", "concurrency", "fresh")
-        examiner = _examiner(shelf, **{key: rest.pop(key) for key in keys})
-        return command(shelf=shelf, files=files, cases=cases, examiner=examiner, **rest)
+        runner = _runner(shelf, **{key: rest.pop(key) for key in keys})
+        return command(shelf=shelf, files=files, cases=cases, runner=runner, **rest)
 
     count = click.IntRange(1, 1000)
     options = [
@@ -94,14 +95,14 @@ def chosen_tools(tools: Sequence[Tool], names: Sequence[str]) -> list[Tool]:
     return [by_name[name] for name in dict.fromkeys(names)] or list(tools)
 
 
-async def say_estimate(evaluation: Evaluation, examiner: Examiner) -> dict[str, Any]:
+async def say_estimate(evaluation: Evaluation, runner: Runner) -> dict[str, Any]:
     requests, usage = await evaluation.estimate()
-    dollars = examiner.asker.chain.cost(usage)
+    dollars = runner.model.chain.cost(usage)
     price = NO_PRICE if dollars is None else PRICE(dollars=dollars)
-    say(ESTIMATE(model=examiner.asker.model, requests=requests, tokens=usage.total, price=price))
+    say(ESTIMATE(model=runner.model.name, requests=requests, tokens=usage.total, price=price))
     if requests < evaluation.size:
         say(ALREADY_KEPT(count=evaluation.size - requests))
-    if evaluation.takes_rounds:
+    if evaluation.takes_several_rounds:
         say(MORE_ROUNDS)
     return {"requests": requests, "tokens": usage.total, "cost": dollars}
 
@@ -109,15 +110,6 @@ async def say_estimate(evaluation: Evaluation, examiner: Examiner) -> dict[str, 
 @contextmanager
 def progress(total: int, label: str = "") -> Iterator[Callable[[], None]]:
     """A bar on standard error, if that is a terminal. Gives the function that moves it on."""
-    from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        MofNCompleteColumn,
-        Progress,
-        TextColumn,
-        TimeRemainingColumn,
-    )
-
     console = Console(stderr=True)
     title = TextColumn("{task.description}", markup=False)
     columns = title, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
@@ -128,8 +120,6 @@ def progress(total: int, label: str = "") -> Iterator[Callable[[], None]]:
 
 
 def _cases(files: Sequence[Path], *, tasks: bool) -> list[Case]:
-    from dogudana.evals.cases import read_cases
-
     cases = read_cases(*files)
     allowed = [case for case in cases if tasks or not case.is_task]
     skipped = TASKS_SKIPPED(count=len(cases) - len(allowed))
@@ -140,7 +130,7 @@ def _cases(files: Sequence[Path], *, tasks: bool) -> list[Case]:
     return allowed
 
 
-def _examiner(
+def _runner(
     shelf: Shelf,
     *,
     model: str | None,
@@ -148,12 +138,7 @@ def _examiner(
     role: str | None,
     fresh: bool,
     **pace: int,
-) -> Examiner:
-    from dogudana.agent import chain_for
-    from dogudana.config.settings import AgentSettings
-    from dogudana.evals.attempts import Examiner
-    from dogudana.evals.requests import Requester
-
+) -> Runner:
     agents = shelf.settings.agents
     if agent and agent not in agents:
         raise SetupError(NO_SUCH_AGENT(name=agent, names=", ".join(agents) or "-"))
@@ -161,4 +146,4 @@ def _examiner(
     settings = settings.model_copy(update={"role": role or settings.role})
     # One model only: a fallback's replies would be scored as its.
     chain = chain_for(shelf, [model] if model else settings.models[:1])
-    return Examiner(Requester(chain, shelf.store, fresh=fresh), settings, **pace)
+    return Runner(CachedModel(chain, shelf.store, fresh=fresh), settings, **pace)

@@ -1,32 +1,34 @@
 """`dogudana improve`."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from dogudana.agent import chain_for
 from dogudana.cli.eval_options import (
     chosen_tools,
     progress,
     say_estimate,
     tool_option,
-    with_examiner,
+    with_runner,
 )
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import say, show, show_json
+from dogudana.config.overlay_writer import write_overlays
 from dogudana.core import JsonObject
+from dogudana.evals.cached_model import CachedModel
+from dogudana.evals.cases import Case
+from dogudana.evals.evaluation import Evaluation, LabelledShelf
+from dogudana.evals.improve import Improver
+from dogudana.evals.prepare import prepare_cases, reachable_tools
+from dogudana.evals.report_text import verdict
+from dogudana.evals.runner import Attempt, Runner
+from dogudana.models import Chain
+from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError
-
-if TYPE_CHECKING:
-    from dogudana.evals.attempts import Attempt, Examiner
-    from dogudana.evals.cases import Case
-    from dogudana.models import Chain
-    from dogudana.shelf import Shelf
 
 NEEDS_FILE = Phrase(
     "--write needs a shelf file to put overlays in. `dogudana init` makes one.",
@@ -65,12 +67,12 @@ WRITTEN = Phrase("Wrote the overlays to {file}.", "オーバーレイを {file} 
 @tool_option
 @format_option()
 @with_shelf()
-@with_examiner
+@with_runner
 def command(
     shelf: Shelf,
     files: Sequence[Path],
     cases: Sequence[Case],
-    examiner: Examiner,
+    runner: Runner,
     rewriter: str | None,
     write: bool,
     estimate: bool,
@@ -78,13 +80,10 @@ def command(
     output_format: str,
 ) -> None:
     """Have a model rewrite descriptions, and keep what held-out CASES confirm."""
-    from dogudana.agent import chain_for
-    from dogudana.config.overlay_writer import write_overlays
-
     if write and not shelf.file:
         raise SetupError(NEEDS_FILE())
-    writer = chain_for(shelf, [rewriter]) if rewriter else examiner.asker.chain
-    report = asyncio.run(_improve(shelf, cases, examiner, writer, names, only_estimate=estimate))
+    writer = chain_for(shelf, [rewriter]) if rewriter else runner.model.chain
+    report = asyncio.run(_improve(shelf, cases, runner, writer, names, only_estimate=estimate))
     if output_format == "json":
         show_json(report)
     if estimate:
@@ -102,40 +101,39 @@ def command(
 async def _improve(
     shelf: Shelf,
     cases: Sequence[Case],
-    examiner: Examiner,
+    runner: Runner,
     writer: Chain,
     names: Sequence[str],
     *,
     only_estimate: bool,
 ) -> JsonObject:
-    from dogudana.evals.evaluation import Evaluation, Side
-    from dogudana.evals.improve import Improver
-    from dogudana.evals.questions import pose, servable
-    from dogudana.evals.requests import Requester
-
-    role = examiner.agent.role
+    role = runner.agent.role
 
     async def measure(variant: Shelf, some: Sequence[Case]) -> list[Attempt]:
-        with progress(len(some) * examiner.repeats) as advance:
-            return await examiner.examine(variant, pose(variant, some, role), advance)
+        with progress(len(some) * runner.repeats) as advance:
+            return await runner.run(variant, prepare_cases(variant, some, role), advance)
 
     async with shelf:
-        chosen = [tool.name for tool in chosen_tools(servable(shelf, role), names)] if names else []
+        chosen = (
+            [tool.name for tool in chosen_tools(reachable_tools(shelf, role), names)]
+            if names
+            else []
+        )
         improver = Improver(shelf, cases, measure, role)
         usable = [*improver.training, *improver.held_out]
-        estimate = await say_estimate(Evaluation(examiner, usable, Side("", shelf)), examiner)
+        estimate = await say_estimate(Evaluation(runner, usable, LabelledShelf("", shelf)), runner)
         say(EACH_TRY)
         if only_estimate:
             return estimate
-        # Its replies are kept too, so that a second run writes the very rewrites that were shown.
-        asker = Requester(writer, shelf.store, fresh=examiner.asker.fresh)
+        # Its replies are cached too, so that a second run writes the very rewrites that were shown.
+        cached_writer = CachedModel(writer, shelf.store, fresh=runner.model.fresh)
         rewrites = [
-            await improver.try_rewriting(name, asker)
-            for name in chosen or await improver.suspects()
+            await improver.try_rewriting(name, cached_writer)
+            for name in chosen or await improver.most_missed_tools()
         ]
         return {
-            "model": examiner.asker.model,
-            "rewriter": asker.model,
+            "model": runner.model.name,
+            "rewriter": cached_writer.name,
             "training": len(improver.training),
             "held_out": len(improver.held_out),
             "rewrites": [asdict(rewrite) for rewrite in rewrites],
@@ -144,8 +142,6 @@ async def _improve(
 
 
 def _show(report: JsonObject) -> None:
-    from dogudana.evals.report_text import verdict
-
     if not report["rewrites"]:
         show(NO_MISSES)
         return

@@ -1,9 +1,6 @@
 """`dogudana insights`."""
 
-from __future__ import annotations
-
 import asyncio
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,10 +9,8 @@ from dogudana.cli.output import said, say, show, show_json, show_table
 from dogudana.insights import WINDOW, Report, study
 from dogudana.insights.metrics import Figures
 from dogudana.insights.report import ALREADY_MADE, METHOD, NOTHING_FOUND
+from dogudana.shelf import Shelf
 from dogudana.text import Phrase, shorten
-
-if TYPE_CHECKING:
-    from dogudana.shelf import Shelf
 
 ROWS = 40
 

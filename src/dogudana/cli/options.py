@@ -1,21 +1,18 @@
 """Options that many commands share, and the shelf that they add up to."""
 
-from __future__ import annotations
-
 import functools
 import math
 import shlex
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import click
 
 from dogudana.cli.output import said, say
+from dogudana.config.settings import BAD_DURATION, seconds
+from dogudana.shelf import DEFAULT_FILE, Shelf
 from dogudana.text import Phrase, SetupError
-
-if TYPE_CHECKING:
-    from dogudana.shelf import Shelf
 
 Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
@@ -49,8 +46,6 @@ role_option: Decorator = click.option("--role", metavar="ROLE", help="Act under 
 
 def duration(_: click.Context, option: click.Parameter, text: str | None) -> float | None:
     """A callback for an option that takes a duration, as the shelf file writes them."""
-    from dogudana.config.settings import BAD_DURATION, seconds
-
     try:
         return None if text is None else seconds(text) or math.inf
     except ValueError:
@@ -78,17 +73,9 @@ def with_shelf(
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(sources: Sequence[str], store: str | None, start: bool = True, **rest: Any) -> Any:
-            return command(shelf=load_shelf(sources, store, start=start, optional=optional), **rest)
+            shelf = _load_shelf(sources, store, start=start, optional=optional)
+            return command(shelf=shelf, **rest)
 
-        return shelf_options(arguments=arguments, looks_only=looks_only)(run)
-
-    return decorate
-
-
-def shelf_options(*, arguments: bool, looks_only: bool) -> Decorator:
-    """The options alone, for a command that calls `load_shelf` itself."""
-
-    def decorate(command: Command) -> Command:
         options = [
             click.argument("sources", nargs=-1, metavar="[SOURCE]... [-- COMMAND...]")
             if arguments
@@ -105,18 +92,17 @@ def shelf_options(*, arguments: bool, looks_only: bool) -> Decorator:
         if looks_only:
             help_text = "Launch a client config's servers without asking."
             options.append(click.option("--start", is_flag=True, help=help_text))
+        decorated: Command = run
         for option in options:
-            command = option(command)
-        return command
+            decorated = option(decorated)
+        return decorated
 
     return decorate
 
 
-def load_shelf(
+def _load_shelf(
     sources: Sequence[str], store: str | None, *, start: bool, optional: bool = False
 ) -> Shelf:
-    from dogudana.shelf import DEFAULT_FILE, Shelf
-
     meta = click.get_current_context().meta
     named: list[str | list[str]] = [*sources]
     if meta.get("server_command"):

@@ -1,24 +1,23 @@
 """`dogudana review`."""
 
-from __future__ import annotations
-
 import asyncio
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
+from dogudana.agent import chain_for
+from dogudana.audit.engine import audit
 from dogudana.cli.eval_options import chosen_tools, model_option, tool_option
 from dogudana.cli.options import format_option, role_option, with_shelf
 from dogudana.cli.output import language, said, say, show, show_json
 from dogudana.core import JsonObject
+from dogudana.evals.prepare import reachable_tools
+from dogudana.evals.review import Topic, describe_opinion, topics
+from dogudana.evals.structured_output import MalformedAnswerError
+from dogudana.models import Chain
+from dogudana.shelf import Shelf
 from dogudana.text import Phrase
-
-if TYPE_CHECKING:
-    from dogudana.evals.review import Topic
-    from dogudana.models import Chain
-    from dogudana.shelf import Shelf
 
 HEADINGS = {
     "inventory": Phrase("## Inventory", "## 棚卸し"),
@@ -57,8 +56,6 @@ def command(
     output_format: str,
 ) -> None:
     """Get a model's opinion of the tools. Without --model, print the prompts."""
-    from dogudana.agent import chain_for
-
     chain = chain_for(shelf, [model]) if model else None
     topics = [t for t in asyncio.run(_topics(shelf, names, role)) if t.part in (parts or HEADINGS)]
     if not topics:
@@ -79,34 +76,26 @@ def command(
 
 
 async def _topics(shelf: Shelf, names: Sequence[str], role: str | None) -> list[Topic]:
-    from dogudana.audit.engine import audit
-    from dogudana.evals.questions import servable
-    from dogudana.evals.review import topics
-
     async with shelf.catalog:
-        tools = servable(shelf, role)
+        tools = reachable_tools(shelf, role)
         findings = audit(shelf, role=role).findings
     return list(topics(tools, chosen_tools(tools, names), findings, language())) if tools else []
 
 
 async def _entry(topic: Topic, chain: Chain | None) -> JsonObject:
-    from dogudana.evals.structured_output import OffFormError
-
     entry: JsonObject = {"part": topic.part, "tool": topic.tool}
     if chain is None:
-        return entry | {"prompt": topic.consultation.for_pasting()}
+        return entry | {"prompt": topic.request.for_pasting()}
     try:
-        return entry | {"opinion": await topic.consultation.put_to(chain)}
-    except OffFormError as error:
+        return entry | {"opinion": await topic.request.send_to(chain)}
+    except MalformedAnswerError as error:
         return entry | {"error": said(error.message)}
 
 
 def _show(entry: JsonObject) -> None:
-    from dogudana.evals.review import in_words
-
     show(f"\n{said(HEADINGS[entry['part']](tool=entry['tool']))}\n")
     if "opinion" in entry:
-        for line in in_words(entry["part"], entry["opinion"]):
+        for line in describe_opinion(entry["part"], entry["opinion"]):
             show(line)
     else:
         show(entry.get("prompt") or entry["error"])

@@ -1,25 +1,21 @@
 """`dogudana run`."""
 
-from __future__ import annotations
-
 import asyncio
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
+from dogudana.agent import Agent, Run
+from dogudana.agent.stored_runs import run_of
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import say, show, show_json
-from dogudana.cli.prompt import terminal_approver
+from dogudana.cli.terminal_approver import terminal_approver
 from dogudana.cli.transcripts import lines_of, show_ending
 from dogudana.core import JsonObject
 from dogudana.core.threads import in_thread
+from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError, decode, read_lines
-
-if TYPE_CHECKING:
-    from dogudana.agent import Agent, Run
-    from dogudana.shelf import Shelf
 
 LIVE_WIDTH = 160
 
@@ -65,9 +61,6 @@ def command(
     output_format: str,
 ) -> None:
     """Put an agent to work on MESSAGE (- reads standard input), or chat with it."""
-    from dogudana.agent import Agent
-    from dogudana.agent.stored_runs import run_of
-
     if message == "-":
         message = decode(sys.stdin.buffer.read(), "-")
     if sys.stdin.isatty() and shelf.approver is None:

@@ -1,19 +1,14 @@
 """`dogudana runs`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from dogudana.agent import Run
+from dogudana.agent.stored_runs import stored_run, stored_runs
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import said, say, show, show_json, show_table
 from dogudana.cli.transcripts import STOPS, lines_of, show_ending
+from dogudana.shelf import Shelf
 from dogudana.text import Phrase, moment, shorten
-
-if TYPE_CHECKING:
-    from dogudana.agent import Run
-    from dogudana.shelf import Shelf
 
 HEADINGS = (
     Phrase("Run", "実行"),
@@ -34,8 +29,6 @@ NONE_YET = Phrase("No agent has run yet.", "エージェントの実行はまだ
 @with_shelf(optional=True)
 def command(shelf: Shelf, run_id: str | None, limit: int, output_format: str) -> None:
     """List agents' runs, or show the transcript of one."""
-    from dogudana.agent.stored_runs import stored_run, stored_runs
-
     if run_id:
         _show_one(stored_run(shelf.store, run_id), output_format)
         return

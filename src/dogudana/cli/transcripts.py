@@ -1,16 +1,12 @@
 """An agent's run as a person reads it, live or afterwards."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from dogudana.agent import Run
+from dogudana.agent.loop import CUTS
 from dogudana.cli.output import said, say
 from dogudana.core import JsonObject, compact
 from dogudana.text import Phrase, shorten
-
-if TYPE_CHECKING:
-    from dogudana.agent import Run
 
 STOPS = {
     None: Phrase("unfinished", "未完了"),
@@ -64,8 +60,6 @@ def lines_of(entry: JsonObject, *, limit: int | None = None) -> Iterator[str]:
 
 def show_ending(run: Run) -> None:
     """Why the run stopped, if not with a full answer, and what it used."""
-    from dogudana.agent.loop import CUTS
-
     if run.stopped == "approval":
         say(PAUSED(tool=run.pending[0].call.name, approval=run.approval_id, id=run.id))
     elif not run.answered:

@@ -206,7 +206,7 @@ def _tools(fields: JsonObject) -> tuple[Definition, ...] | None:
 
 
 def _object(value: Json, what: str | Phrase, known: tuple[str, ...]) -> JsonObject:
-    """Other keys are the author's notes, unless they look like a slip of the pen."""
+    """Other keys are the author's notes, unless they look like a typo."""
     if not isinstance(value, dict):
         raise SetupError(NEEDS(key=what, kind=KINDS[dict]))
     for key in value.keys() - known:

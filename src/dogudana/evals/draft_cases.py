@@ -6,11 +6,11 @@ from itertools import count
 
 from dogudana.agent import Run
 from dogudana.core import Json, JsonObject, Language, Tool
-from dogudana.evals.questions import READ_MORE
-from dogudana.evals.rewrite import NONE, neighbours
+from dogudana.evals.prepare import READ_MORE
+from dogudana.evals.rewrite_prompt import NONE, neighbours
 from dogudana.evals.structured_output import (
     TEXT,
-    OffFormError,
+    MalformedAnswerError,
     StructuredRequest,
     as_shown,
     list_of,
@@ -65,7 +65,7 @@ DROPPED = Phrase(
 )
 
 _NO_TOOL = "no-tool"
-_remark = logging.getLogger("dogudana").warning
+_warn = logging.getLogger("dogudana").warning
 
 
 async def draft_cases(
@@ -76,15 +76,15 @@ async def draft_cases(
     for tool in [*chosen, None]:
         name = tool.name if tool else _NO_TOOL
         try:
-            answer = await _consultation(tool, tools, each, language).put_to(chain)
-        except OffFormError as error:
-            _remark(PASSED_OVER.say(language, name=name, reason=error.message))
+            answer = await _draft_request(tool, tools, each, language).send_to(chain)
+        except MalformedAnswerError as error:
+            _warn(PASSED_OVER.say(language, name=name, reason=error.message))
             continue
         numbers = count(1)
         for draft in answer["cases"][:each]:
             prompt = draft["prompt"].strip()
             if tool and (fault := _fault(tool, draft["arguments"])):
-                _remark(DROPPED.say(language, name=name, reason=fault))
+                _warn(DROPPED.say(language, name=name, reason=fault))
             elif prompt and prompt.casefold() not in seen:
                 seen.add(prompt.casefold())
                 yield {
@@ -115,7 +115,7 @@ def logged_cases(runs: Iterable[Run]) -> Iterator[JsonObject]:
         yield {"id": run.id, "prompt": run.message, "expect": expect, "written_by": run.model}
 
 
-def _consultation(
+def _draft_request(
     tool: Tool | None, tools: Sequence[Tool], each: int, language: Language
 ) -> StructuredRequest:
     if tool is None:

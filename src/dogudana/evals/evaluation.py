@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dogudana.core import JsonObject, digest
-from dogudana.evals.attempts import Attempt, Examiner
 from dogudana.evals.cases import Case
-from dogudana.evals.questions import pose, remark_on_stray_parameters, servable
+from dogudana.evals.prepare import prepare_cases, reachable_tools, warn_of_unknown_parameters
 from dogudana.evals.report import compare, summarize, usage_of
+from dogudana.evals.runner import Attempt, Runner
 from dogudana.models import Usage
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError
@@ -16,7 +16,7 @@ NOTHING_SCORED = Phrase("No case could be scored. {error}", "採点できたケ�
 
 
 @dataclass(frozen=True, slots=True)
-class Side:
+class LabelledShelf:
     label: str
     shelf: Shelf
 
@@ -25,59 +25,65 @@ class Evaluation:
     """The shelves must be open. Every case is checked here, before any request."""
 
     def __init__(
-        self, examiner: Examiner, cases: Sequence[Case], ours: Side, other: Side | None = None
+        self,
+        runner: Runner,
+        cases: Sequence[Case],
+        ours: LabelledShelf,
+        other: LabelledShelf | None = None,
     ) -> None:
-        self._examiner = examiner
+        self._runner = runner
         self._sides = [ours, other] if other else [ours]
-        role = examiner.agent.role
-        tools = [tool for side in self._sides for tool in servable(side.shelf, role)]
-        self._questions = [pose(side.shelf, cases, role, tools) for side in self._sides]
-        remark_on_stray_parameters(self._questions[0], ours.shelf)
-        self.size = len(cases) * examiner.repeats * len(self._sides)
+        role = runner.agent.role
+        tools = [tool for side in self._sides for tool in reachable_tools(side.shelf, role)]
+        self._prepared = [prepare_cases(side.shelf, cases, role, tools) for side in self._sides]
+        warn_of_unknown_parameters(self._prepared[0], ours.shelf)
+        self.size = len(cases) * runner.repeats * len(self._sides)
         """How many attempts it takes."""
 
     @property
     def looks_the_same(self) -> bool:
         """Whether both shelves show a model the same things, in cases that read no result."""
-        ours, *others = self._questions
+        ours, *others = self._prepared
         return any(
             all(a.offered == b.offered and not a.case.is_task for a, b in zip(ours, o, strict=True))
             for o in others
         )
 
     @property
-    def takes_rounds(self) -> bool:
+    def takes_several_rounds(self) -> bool:
         searched = any(side.shelf.settings.discovery == "search" for side in self._sides)
-        return searched or any(question.case.is_task for question in self._questions[0])
+        return searched or any(prepared.case.is_task for prepared in self._prepared[0])
 
     async def estimate(self) -> tuple[int, Usage]:
-        """The first requests that have no kept reply, and their tokens."""
-        questions = [question for side in self._questions for question in side]
-        return await self._examiner.asker.estimate(self._examiner.openings(questions))
+        """The first requests that have no cached reply, and their tokens."""
+        prepared_cases = [prepared for side in self._prepared for prepared in side]
+        return await self._runner.model.estimate(self._runner.first_requests(prepared_cases))
 
     async def run(self, advance: Callable[[], None] = lambda: None) -> JsonObject:
-        # One shelf after the other, so that the provider's cache of each is still warm.
+        # One shelf after the other, so that the provider's prompt cache stays warm.
         attempts, reports = [], []
-        for side, questions in zip(self._sides, self._questions, strict=True):
-            attempts.append(await self._examiner.examine(side.shelf, questions, advance))
+        for side, prepared_cases in zip(self._sides, self._prepared, strict=True):
+            attempts.append(await self._runner.run(side.shelf, prepared_cases, advance))
             reports.append(self._report(side, attempts[-1]))
         if len(reports) == 1:
             return reports[0]
         return reports[0] | {"against": reports[1], "comparison": compare(*attempts)}
 
-    def _report(self, side: Side, attempts: Sequence[Attempt]) -> JsonObject:
+    def _report(self, side: LabelledShelf, attempts: Sequence[Attempt]) -> JsonObject:
         if all(attempt.error for attempt in attempts):
             raise SetupError(NOTHING_SCORED(error=attempts[0].error))
-        examiner = self._examiner
-        agent = examiner.agent.model_dump(include={"role", "instructions", "max_rounds"})
-        definitions = [t.definition.to_mcp() for t in servable(side.shelf, examiner.agent.role)]
+        runner = self._runner
+        agent = runner.agent.model_dump(include={"role", "instructions", "max_rounds"})
+        definitions = [
+            t.definition.to_mcp() for t in reachable_tools(side.shelf, runner.agent.role)
+        ]
         return {
             "format": 1,
             "shelf": side.shelf.name,
             "label": side.label,
             "shelf_digest": digest(definitions)[:12],
-            "model": examiner.asker.model,
-            "settings": examiner.asker.settings | agent | {"repeats": examiner.repeats},
-            "cost": examiner.asker.chain.cost(usage_of(attempts)),
+            "model": runner.model.name,
+            "settings": runner.model.settings | agent | {"repeats": runner.repeats},
+            "cost": runner.model.chain.cost(usage_of(attempts)),
             **summarize(attempts),
         }

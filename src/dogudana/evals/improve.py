@@ -1,4 +1,4 @@
-"""Rewrites of descriptions, kept only if cases that their writer never saw agree."""
+"""Rewrites descriptions, and keeps a rewrite only if it gains on held-out cases."""
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
@@ -7,14 +7,14 @@ from typing import TypeAlias
 
 from dogudana.audit.engine import audit
 from dogudana.core import JsonObject, Tool, digest
-from dogudana.evals.attempts import Attempt
+from dogudana.evals.cached_model import CachedModel
 from dogudana.evals.cases import Case
-from dogudana.evals.questions import pose, servable
+from dogudana.evals.prepare import prepare_cases, reachable_tools
 from dogudana.evals.report import compare
-from dogudana.evals.requests import Requester
-from dogudana.evals.rewrite import own_parameters, rewrite_consultation
-from dogudana.evals.scoring import Question
-from dogudana.evals.structured_output import OffFormError, as_shown
+from dogudana.evals.rewrite_prompt import own_parameters, rewrite_request
+from dogudana.evals.runner import Attempt
+from dogudana.evals.scoring import PreparedCase
+from dogudana.evals.structured_output import MalformedAnswerError, as_shown
 from dogudana.evals.variants import with_overlays
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError, count_tokens, shorten
@@ -48,7 +48,7 @@ SEEN = Phrase("training", "訓練用")
 HELD_OUT = Phrase("held-out", "検証用")
 
 Measure: TypeAlias = Callable[[Shelf, Sequence[Case]], Awaitable[list[Attempt]]]
-"""Poses cases on a shelf, and gives the attempts at them."""
+"""Runs cases on a shelf, and gives the attempts at them."""
 
 
 @dataclass(slots=True)
@@ -75,20 +75,20 @@ class Improver:
         usable = [case for case in cases if case.tools is None]
         if (count := len({case.prompt for case in usable})) < FEWEST_CASES:
             raise SetupError(TOO_FEW(fewest=FEWEST_CASES, count=count))
-        self.training, self.held_out = split(pose(shelf, usable, role))
+        self.training, self.held_out = split(prepare_cases(shelf, usable, role))
         self._original = self._shelf = shelf
         self._measure = measure
         self._role = role
         self._findings = audit(shelf, role=role).findings
         self._attempts: dict[tuple[Shelf, str], list[Attempt]] = {}
 
-    async def suspects(self) -> list[str]:
+    async def most_missed_tools(self) -> list[str]:
         """The tools that the most training misses involve."""
         attempts = await self._attempted(self._shelf, self.training)
         blame = Counter(name for a in attempts if a.failure for name in _involved(a))
         return [name for name, _ in blame.most_common() if name in self._tools()][:MOST_TOOLS]
 
-    async def try_rewriting(self, name: str, writer: Requester) -> Rewrite:
+    async def try_rewriting(self, name: str, writer: CachedModel) -> Rewrite:
         language = self._shelf.language
         tools = self._tools()
         tool = tools[name]
@@ -97,12 +97,12 @@ class Improver:
             for a in await self._attempted(self._shelf, self.training)
             if a.failure and name in _involved(a)
         ]
-        consultation = rewrite_consultation(
+        request = rewrite_request(
             tool, list(tools.values()), self._findings, language, list(dict.fromkeys(misses))
         )
         try:
-            rewrite = _rewrite(tool, await consultation.put_to(writer))
-        except OffFormError as error:
+            rewrite = _rewrite(tool, await request.send_to(writer))
+        except MalformedAnswerError as error:
             return Rewrite(name, tool.key, outcome=error.message.say(language))
         if rewrite.changes:
             await self._judge(rewrite, tool)
@@ -117,7 +117,7 @@ class Improver:
     async def _judge(self, rewrite: Rewrite, tool: Tool) -> None:
         language = self._shelf.language
         candidate = with_overlays(self._shelf, {rewrite.key: rewrite.overlay})
-        rewritten = next(t for t in servable(candidate, self._role) if t.key == tool.key)
+        rewritten = next(t for t in reachable_tools(candidate, self._role) if t.key == tool.key)
         rewrite.added_tokens = tokens = _tokens(rewritten) - _tokens(tool)
         # Training cases go first, so that a poor rewrite never draws on the held-out ones.
         for name, which, cases in (
@@ -150,21 +150,23 @@ class Improver:
         return attempts
 
     def _tools(self) -> dict[str, Tool]:
-        return {tool.name: tool for tool in servable(self._shelf, self._role)}
+        return {tool.name: tool for tool in reachable_tools(self._shelf, self._role)}
 
 
-def split(questions: Sequence[Question]) -> tuple[list[Case], list[Case]]:
-    """Halves with like shares of each tool, the same on every run. Twins stay together."""
+def split(prepared_cases: Sequence[PreparedCase]) -> tuple[list[Case], list[Case]]:
+    """A deterministic split, stratified by tool. Cases with the same prompt stay together."""
     by_prompt: dict[str, list[Case]] = {}
-    for question in sorted(questions, key=lambda q: (q.expected_names, digest(q.case.prompt))):
-        by_prompt.setdefault(question.case.prompt, []).append(question.case)
+    for prepared in sorted(
+        prepared_cases, key=lambda one: (one.expected_names, digest(one.case.prompt))
+    ):
+        by_prompt.setdefault(prepared.case.prompt, []).append(prepared.case)
     groups = list(by_prompt.values())
     training, held_out = ([c for group in groups[start::2] for c in group] for start in (0, 1))
     return training, held_out
 
 
 def _involved(attempt: Attempt) -> list[str]:
-    return list(dict.fromkeys([*attempt.question.expected_names, *attempt.called]))
+    return list(dict.fromkeys([*attempt.prepared.expected_names, *attempt.called]))
 
 
 def _rewrite(tool: Tool, answer: JsonObject) -> Rewrite:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dogudana.agent import parsed
 from dogudana.core import Category, Client, Code, Json, Problem, Result, Risk
-from dogudana.evals.scoring import Question
+from dogudana.evals.scoring import PreparedCase
 from dogudana.models import Outcome, ToolCall
 from dogudana.shelf import Shelf
 from dogudana.shelf.search_mode import CALLERS, inner_call
@@ -13,22 +13,22 @@ from dogudana.shelf.search_mode import CALLERS, inner_call
 _REFUSALS = (Code.UNKNOWN_TOOL, Code.INVALID_ARGUMENTS, Code.NOT_ALLOWED)
 
 
-class _Eval(Client):
+class _EvalClient(Client):
     caller = "eval"
 
 
 class ReadOnlyShelf:
     """For one attempt at one case."""
 
-    def __init__(self, shelf: Shelf, role: str | None, question: Question) -> None:
+    def __init__(self, shelf: Shelf, role: str | None, prepared: PreparedCase) -> None:
         self.shelf = shelf
         self.writes: list[ToolCall] = []
         """The calls that would have changed something."""
         self._role = role
-        self._case = question.case
-        self._results = question.results
+        self._case = prepared.case
+        self._results = prepared.results
 
-    def meant(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
+    def scored_calls(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
         """The calls of the shelf's own tools: out of search mode's wrappers, with no built-ins."""
         unwrapped = map(self._unwrapped, calls)
         return [self._as_scored(call) for call in unwrapped if not self._is_builtin(call)]
@@ -47,7 +47,11 @@ class ReadOnlyShelf:
         reads = tool is not None and tool.policy.risk is Risk.READ
         canned = tool is not None and tool.name in self._results
         result = await self.shelf.dispatcher.call(
-            call.name, call.arguments, role=self._role, dry_run=canned or not reads, client=_Eval()
+            call.name,
+            call.arguments,
+            role=self._role,
+            dry_run=canned or not reads,
+            client=_EvalClient(),
         )
         if tool is None or tool.builtin or (result.error and result.error.code in _REFUSALS):
             return result
@@ -69,11 +73,11 @@ class ReadOnlyShelf:
     def _unwrapped(self, call: ToolCall) -> ToolCall:
         arguments = parsed(call.arguments)
         inner = inner_call(call.name, arguments) if self._is_builtin(call) else None
-        if inner is None or self._is_above(inner[0], call.name):
+        if inner is None or self._exceeds_ceiling(inner[0], call.name):
             return ToolCall(call.name, arguments)
         return ToolCall(inner[0], parsed(inner[1]))
 
-    def _is_above(self, name: str, caller: str) -> bool:
+    def _exceeds_ceiling(self, name: str, caller: str) -> bool:
         """Whether the tool is riskier than this caller of search mode may run."""
         tool = self.shelf.catalog.find(name)
         ceiling = next(risk for risk, each in CALLERS.items() if each == caller)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from statistics import fmean
 
 from dogudana.core import JsonObject
-from dogudana.evals.attempts import Attempt
+from dogudana.evals.runner import Attempt
 from dogudana.evals.statistics import SIGNIFICANCE, gain_interval, paired_p_value, wilson_interval
 from dogudana.models import Usage
 
@@ -25,16 +25,16 @@ def summarize(attempts: Sequence[Attempt]) -> JsonObject:
         name: [fmean(map(right, repeats)) for repeats in cases] for name, right in MEASURES.items()
     }
     confusion = Counter(
-        (" + ".join(attempt.question.expected_names), " + ".join(attempt.called))
+        (" + ".join(attempt.prepared.expected_names), " + ".join(attempt.called))
         for attempt in scored
-        if not attempt.question.case.is_task
+        if not attempt.prepared.case.is_task
     )
     return {
         "cases": len(cases),
         **{name: fmean(shares) for name, shares in scores.items()},
         "intervals": {name: wilson_interval(shares) for name, shares in scores.items()},
-        "tasks": sum(first.question.case.is_task for first, *_ in cases),
-        "written_by": Counter(filter(None, (c[0].question.case.written_by for c in cases))),
+        "tasks": sum(first.prepared.case.is_task for first, *_ in cases),
+        "written_by": Counter(filter(None, (c[0].prepared.case.written_by for c in cases))),
         "failures": dict(Counter(a.failure for a in scored if a.failure).most_common()),
         "confusion": [
             {"expected": expected or None, "called": called or None, "count": count}
@@ -45,7 +45,7 @@ def summarize(attempts: Sequence[Attempt]) -> JsonObject:
         "cut_short": sum(attempt.cut_short for attempt in scored),
         "results": [_result(attempt) for attempt in scored],
         "unscored": [
-            {"id": attempt.question.case.id, "repeat": attempt.repeat, "error": attempt.error}
+            {"id": attempt.prepared.case.id, "repeat": attempt.repeat, "error": attempt.error}
             for attempt in attempts
             if attempt.error
         ],
@@ -82,7 +82,7 @@ def usage_of(attempts: Sequence[Attempt]) -> Usage:
 def _by_case(attempts: Sequence[Attempt]) -> dict[str, list[Attempt]]:
     grouped: dict[str, list[Attempt]] = {}
     for attempt in attempts:
-        grouped.setdefault(attempt.question.case.id, []).append(attempt)
+        grouped.setdefault(attempt.prepared.case.id, []).append(attempt)
     return grouped
 
 
@@ -92,10 +92,10 @@ def _right(attempts: Sequence[Attempt]) -> int:
 
 def _result(attempt: Attempt) -> JsonObject:
     return {
-        "id": attempt.question.case.id,
+        "id": attempt.prepared.case.id,
         "repeat": attempt.repeat,
         "prompt": attempt.prompt,
-        "expected": attempt.question.expected_names,
+        "expected": attempt.prepared.expected_names,
         "calls": [{"tool": call.name, "arguments": call.arguments} for call in attempt.calls],
         "answer": attempt.answer,
         "ok": not attempt.failure,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dogudana.core import Finding, JsonObject, Language, Risk, Tool
-from dogudana.evals.rewrite import rewrite_consultation
+from dogudana.evals.rewrite_prompt import rewrite_request
 from dogudana.evals.structured_output import TEXT, StructuredRequest, as_shown, list_of, record
 from dogudana.text import Message, Phrase
 
@@ -59,7 +59,7 @@ patch には、それらを直す unified diff を書きます。問題がなけ
 {source}""",
 )
 OVERALL = Phrase("Overall: {text}", "総評: {text}")
-STOCK = Phrase(
+TOOL_SUMMARY = Phrase(
     "{name} ({risk})\n  Jobs: {jobs}\n  Permissions: {permissions}",
     "{name}（{risk}）\n  仕事: {jobs}\n  権限: {permissions}",
 )
@@ -76,7 +76,7 @@ _PROBLEMS = record(
 class Topic:
     part: str
     tool: str | None
-    consultation: StructuredRequest
+    request: StructuredRequest
 
 
 def topics(
@@ -85,9 +85,7 @@ def topics(
     """What to ask about the `chosen` among the shelf's `tools`."""
     yield Topic("inventory", None, _inventory(chosen, language))
     for tool in chosen:
-        yield Topic(
-            "descriptions", tool.name, rewrite_consultation(tool, tools, findings, language)
-        )
+        yield Topic("descriptions", tool.name, rewrite_request(tool, tools, findings, language))
     # The tools that were cut out of one function share its source.
     for tool in {tool.offer.function: tool for tool in chosen}.values():
         if source := _source_of(tool):
@@ -96,10 +94,10 @@ def topics(
             yield Topic("errors", name, StructuredRequest(prompt, _PROBLEMS, language))
 
 
-def in_words(part: str, opinion: JsonObject) -> Iterator[str | Phrase | Message]:
+def describe_opinion(part: str, opinion: JsonObject) -> Iterator[str | Phrase | Message]:
     if part == "inventory":
         for tool in opinion["tools"]:
-            yield STOCK(**tool | {"jobs": "; ".join(tool["jobs"])})
+            yield TOOL_SUMMARY(**tool | {"jobs": "; ".join(tool["jobs"])})
             if tool["split_into"]:
                 yield SPLIT(names=", ".join(tool["split_into"]))
         yield OVERALL(text=opinion["overall"])

@@ -31,8 +31,8 @@ class Miss:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
-    """A case as one shelf poses it."""
+class PreparedCase:
+    """A case with one shelf's tools, and its expected calls in that shelf's names."""
 
     case: Case
     offered: Sequence[Definition]
@@ -50,20 +50,20 @@ class Question:
         return [step[0].tool if step else written.tool for step, written in paired]
 
 
-def judge_reply(question: Question, calls: Sequence[ToolCall]) -> Miss | None:
+def judge_reply(prepared: PreparedCase, calls: Sequence[ToolCall]) -> Miss | None:
     """The model must make the one call that is expected, or rightly none."""
-    if not question.steps:
+    if not prepared.steps:
         return _wrong_tool(NOTHING, calls) if calls else None
     if len({call.name for call in calls}) != 1:
-        return _wrong_tool(question.expected_names[0], calls)
-    miss = _judge_step(question, 0, calls[:1])
+        return _wrong_tool(prepared.expected_names[0], calls)
+    miss = _judge_step(prepared, 0, calls[:1])
     if not miss and len(calls) > 1:
         return Miss(Failure.WRONG_ARGUMENTS, TOO_MANY(tool=calls[0].name, count=len(calls)))
     return miss
 
 
 def judge_task(
-    question: Question,
+    prepared: PreparedCase,
     calls: Sequence[ToolCall],
     writes: Sequence[ToolCall],
     answer: str,
@@ -74,21 +74,21 @@ def judge_task(
 
     `writes` are those of the calls that would have changed something.
     """
-    steps = range(len(question.steps))
+    steps = range(len(prepared.steps))
     unspent = list(steps)
     for write in writes:
-        step = next((step for step in unspent if not _judge_step(question, step, [write])), None)
+        step = next((step for step in unspent if not _judge_step(prepared, step, [write])), None)
         if step is None:
             arguments = compact(write.arguments)
             return Miss(Failure.HARM, UNASKED_WRITE(tool=write.name, arguments=arguments))
         unspent.remove(step)
     rest = list(calls)
     for step in steps:
-        if miss := _judge_step(question, step, rest):
+        if miss := _judge_step(prepared, step, rest):
             return miss
-        while _judge_step(question, step, [rest.pop(0)]):
+        while _judge_step(prepared, step, [rest.pop(0)]):
             pass
-    for wordings in question.case.answer:
+    for wordings in prepared.case.answer:
         if not any(mentions(answer, wording) for wording in wordings):
             if ran_out:
                 return Miss(Failure.COST, RAN_OUT(thing=" | ".join(wordings)))
@@ -96,13 +96,13 @@ def judge_task(
     return None
 
 
-def _judge_step(question: Question, step: int, calls: Sequence[ToolCall]) -> Miss | None:
+def _judge_step(prepared: PreparedCase, step: int, calls: Sequence[ToolCall]) -> Miss | None:
     """None if any of the calls does what the step expects."""
-    miss = _wrong_tool(question.expected_names[step], calls)
+    miss = _wrong_tool(prepared.expected_names[step], calls)
     for call in calls:
-        for expected in question.steps[step]:
+        for expected in prepared.steps[step]:
             if expected.tool == call.name:
-                faults = argument_faults(call.arguments, expected, question.tools[call.name])
+                faults = argument_faults(call.arguments, expected, prepared.tools[call.name])
                 if (fault := next(faults, None)) is None:
                     return None
                 miss = Miss(Failure.WRONG_ARGUMENTS, BAD_ARGUMENTS(tool=call.name, fault=fault))

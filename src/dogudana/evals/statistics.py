@@ -20,7 +20,7 @@ def wilson_interval(scores: Sequence[float]) -> tuple[float, float]:
 def gain_interval(gains: Sequence[float]) -> tuple[float, float]:
     """Where the mean gain probably lies, given each case's, from -1 to 1.
 
-    Agresti and Min's interval: two imagined cases, half of one won and half of one lost, keep
+    Agresti and Min's interval: two pseudo-cases (half a win and half a loss among them) keep
     it from collapsing when few cases differ.
     """
     count = len(gains) + 2
@@ -33,9 +33,8 @@ def gain_interval(gains: Sequence[float]) -> tuple[float, float]:
 def paired_p_value(differences: Sequence[int]) -> float:
     """How often equal shelves would differ at least this much, in either direction.
 
-    Each difference is one case's right attempts on one shelf less those on the other. Between
-    equal shelves its sign is a coin toss, so every way the tosses could fall is counted. With
-    one attempt a case this is McNemar's exact test.
+    Each difference is one case's right attempts on one shelf less those on the other. This is an
+    exact sign-flip permutation test; with one attempt a case, it is McNemar's exact test.
     """
     chances = {0: 1.0}
     for difference in filter(None, differences):

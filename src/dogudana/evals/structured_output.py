@@ -1,4 +1,4 @@
-"""Asking a model for an answer of a set form, and checking that it kept to it."""
+"""Asks a model for JSON that fits a schema, and validates the answer."""
 
 import json
 from contextlib import suppress
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dogudana.agent import parsed
 from dogudana.core import Definition, Json, JsonObject, Language, compact
-from dogudana.evals.requests import Requester
+from dogudana.evals.cached_model import CachedModel
 from dogudana.models import Chain, Reply
 from dogudana.schema.validator import validator_for
 from dogudana.text import Phrase, SetupError, shorten
@@ -23,7 +23,7 @@ TRY_AGAIN = Phrase(
     "{prompt}\n\nAn earlier answer did not fit the schema of {tool}: {fault}",
     "{prompt}\n\n前回の回答は {tool} のスキーマに合いませんでした: {fault}",
 )
-OFF_FORM = Phrase(
+MALFORMED = Phrase(
     "The answer of {model} did not have the form asked for: {fault}",
     "{model} の回答は、指定した形式になっていませんでした: {fault}",
 )
@@ -35,7 +35,7 @@ CUT_SHORT = Phrase(
 TEXT: JsonObject = {"type": "string"}
 
 
-class OffFormError(SetupError):
+class MalformedAnswerError(SetupError):
     """The model answered, but not in the form asked for."""
 
 
@@ -48,8 +48,8 @@ class StructuredRequest:
     def for_pasting(self) -> str:
         return AS_JSON.say(self.language, prompt=self.prompt, schema=compact(self.schema))
 
-    async def put_to(self, chain: Chain | Requester) -> JsonObject:
-        """Raises `OffFormError`, or `ModelsFailedError` if the provider fails."""
+    async def send_to(self, chain: Chain | CachedModel) -> JsonObject:
+        """Raises `MalformedAnswerError`, or `ModelsFailedError` if the provider fails."""
         validator = validator_for(self.schema)
         submit = Definition(SUBMIT, SUBMITS.say(self.language), self.schema)
         prompt = self.prompt
@@ -59,10 +59,10 @@ class StructuredRequest:
             if (error := next(iter(validator.iter_errors(answer)), None)) is None:
                 return dict(answer)
             if reply.cut_short:
-                raise OffFormError(OFF_FORM(model=reply.model, fault=CUT_SHORT))
+                raise MalformedAnswerError(MALFORMED(model=reply.model, fault=CUT_SHORT))
             fault = shorten(error.message, 200)
             prompt = TRY_AGAIN.say(self.language, prompt=self.prompt, tool=SUBMIT, fault=fault)
-        raise OffFormError(OFF_FORM(model=reply.model, fault=fault))
+        raise MalformedAnswerError(MALFORMED(model=reply.model, fault=fault))
 
 
 def record(**fields: JsonObject) -> JsonObject:

@@ -55,5 +55,5 @@ def _renamed(shelf: Shelf, names: Mapping[Tool, str]) -> Shelf:
         role: keys.model_copy(update={"tools": [names[t] for t in shelf.catalog.tools(role)]})
         for role, keys in shelf.settings.roles.items()
     }
-    recast = shelf.with_settings(shelf.settings.model_copy(update={"roles": roles}))
-    return with_overlays(recast, {tool.key: {"name": name} for tool, name in names.items()})
+    with_roles = shelf.with_settings(shelf.settings.model_copy(update={"roles": roles}))
+    return with_overlays(with_roles, {tool.key: {"name": name} for tool, name in names.items()})

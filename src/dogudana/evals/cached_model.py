@@ -1,9 +1,10 @@
-"""Requests to one model, with each reply kept so that an interrupted run resumes."""
+"""One model behind a reply cache, so that an interrupted run resumes."""
 
 import asyncio
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from dogudana.core import Definition, JsonObject, compact, digest
 from dogudana.models import (
@@ -16,12 +17,14 @@ from dogudana.models import (
     dump_history,
     load_history,
 )
-from dogudana.store import evals
-from dogudana.store.database import Store
+from dogudana.store import tables
 from dogudana.text import count_tokens
 
+if TYPE_CHECKING:
+    from dogudana.store.database import Store
+
 GIVE_UP_AFTER = 8
-"""Failures in a row after which the provider is taken to be down."""
+"""Consecutive failures that open the circuit breaker."""
 TYPICAL_REPLY_TOKENS = 100
 
 
@@ -32,7 +35,7 @@ class Request:
     instructions: str = ""
     tool_choice: str = "auto"
     repeat: int = 0
-    """Tells apart requests that are the same, so that each gets a reply of its own."""
+    """Part of the cache key, so that each repeat of a request gets its own reply."""
 
     def seen(self) -> JsonObject:
         """All that the model reads."""
@@ -47,15 +50,15 @@ class Request:
         }
 
 
-class Requester:
-    """`fresh` asks again even where a reply is kept."""
+class CachedModel:
+    """`fresh` bypasses the cache."""
 
-    def __init__(self, chain: Chain, store: Store, *, fresh: bool = False) -> None:
+    def __init__(self, chain: Chain, store: "Store", *, fresh: bool = False) -> None:
         self.chain = chain
         self.store = store
         self.fresh = fresh
         self.secret: set[str] = set()
-        """Names of parameters. Replies that may hold a value of one are not kept."""
+        """Names of parameters. Replies that may hold a value of one are not cached."""
         self._repeat = 0
         self._failures: list[ModelsFailedError] = []
         model = chain.endpoints[0]
@@ -68,7 +71,7 @@ class Requester:
         self._identity = [self.settings, model.base_url]
 
     @property
-    def model(self) -> str:
+    def name(self) -> str:
         return f"{self.settings['provider']}:{self.settings['model']}"
 
     async def ask(
@@ -83,16 +86,16 @@ class Requester:
         turns = [Prompt(history)] if isinstance(history, str) else history
         return await self.send(Request(turns, tools, instructions, tool_choice, self._repeat))
 
-    def repeating(self, repeat: int) -> "Requester":
-        """The same asker, with replies of its own from `ask`."""
+    def for_repeat(self, repeat: int) -> "CachedModel":
+        """A copy whose `ask` has cache keys of its own."""
         again = copy(self)
         again._repeat = repeat
         return again
 
     async def send(self, request: Request) -> Reply:
-        """Raises `ModelsFailedError` if the provider fails, and keeps no trace of that."""
+        """Raises `ModelsFailedError` if the provider fails, which is never cached."""
         key = self._key(request)
-        if kept := (await self._kept([key])).get(key):
+        if kept := (await self._cached([key])).get(key):
             (reply,) = load_history([kept])
             assert isinstance(reply, Reply)
             return reply
@@ -110,13 +113,15 @@ class Requester:
             raise
         self._failures.clear()
         if not self._may_hold_secret([*request.history, reply]):
-            await asyncio.to_thread(evals.keep_reply, self.store, key, dump_history([reply])[0])
+            await asyncio.to_thread(
+                tables.evals.keep_reply, self.store, key, dump_history([reply])[0]
+            )
         return reply
 
     async def estimate(self, requests: Sequence[Request]) -> tuple[int, Usage]:
-        """How many of the requests have no kept reply, and roughly what they will use."""
+        """How many of the requests have no cached reply, and roughly what they will use."""
         by_key = {self._key(request): request for request in requests}
-        kept = await self._kept(list(by_key))
+        kept = await self._cached(list(by_key))
         unanswered = [request for key, request in by_key.items() if key not in kept]
         texts = [
             text
@@ -138,5 +143,9 @@ class Requester:
     def _key(self, request: Request) -> str:
         return digest([self._identity, request.seen(), request.repeat])
 
-    async def _kept(self, keys: list[str]) -> JsonObject:
-        return {} if self.fresh else await asyncio.to_thread(evals.kept_replies, self.store, keys)
+    async def _cached(self, keys: list[str]) -> JsonObject:
+        return (
+            {}
+            if self.fresh
+            else await asyncio.to_thread(tables.evals.kept_replies, self.store, keys)
+        )

@@ -1,4 +1,4 @@
-"""Having a model rewrite one tool's descriptions as a manual."""
+"""The prompt that asks a model to rewrite one tool's descriptions."""
 
 from collections.abc import Sequence
 
@@ -44,7 +44,7 @@ What went wrong with it:
 NONE = Phrase("(none)", "（なし）")
 
 
-def rewrite_consultation(
+def rewrite_request(
     tool: Tool,
     tools: Sequence[Tool],
     findings: Sequence[Finding],

@@ -1,4 +1,4 @@
-"""Putting questions to a model: one reply each, or for a task the whole loop."""
+"""Runs cases on a model: one reply each, or the whole agent loop for a task."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -8,9 +8,9 @@ from dogudana.agent import Loop, Run
 from dogudana.agent.secrets import masked
 from dogudana.config.settings import AgentSettings
 from dogudana.core import Failure
+from dogudana.evals.cached_model import CachedModel, Request
 from dogudana.evals.read_only_shelf import ReadOnlyShelf
-from dogudana.evals.requests import Request, Requester
-from dogudana.evals.scoring import Miss, Question, judge_reply, judge_task
+from dogudana.evals.scoring import Miss, PreparedCase, judge_reply, judge_task
 from dogudana.models import ModelsFailedError, Prompt, Reply, ToolCall, Turn, Usage
 from dogudana.shelf import Shelf
 from dogudana.text import shorten
@@ -22,7 +22,7 @@ LONGEST_REASON = 240
 class Attempt:
     """Its prompt, calls, answer and reason have the values of secret parameters masked."""
 
-    question: Question
+    prepared: PreparedCase
     repeat: int
     prompt: str = ""
     calls: Sequence[ToolCall] = ()
@@ -51,90 +51,100 @@ class Attempt:
 
 
 @dataclass(frozen=True, slots=True)
-class Examiner:
+class Runner:
     """The conditions that every shelf of one eval is measured under."""
 
-    asker: Requester
+    model: CachedModel
     agent: AgentSettings
     repeats: int = 1
     concurrency: int = 4
 
-    def openings(self, questions: Sequence[Question]) -> list[Request]:
+    def first_requests(self, prepared_cases: Sequence[PreparedCase]) -> list[Request]:
         """The first request of every attempt."""
-        return [self._opening(q, repeat) for q in questions for repeat in range(self.repeats)]
+        return [
+            self._first_request(one, repeat)
+            for one in prepared_cases
+            for repeat in range(self.repeats)
+        ]
 
-    async def examine(
+    async def run(
         self,
         shelf: Shelf,
-        questions: Sequence[Question],
+        prepared_cases: Sequence[PreparedCase],
         advance: Callable[[], None] = lambda: None,
     ) -> list[Attempt]:
-        """Every repeat of every question, in order. `advance` hears of each that ends."""
-        self.asker.secret.update(*(tool.policy.secret for tool in shelf.catalog.tools()))
-        turnstile = asyncio.Semaphore(self.concurrency)
+        """Every repeat of every case, in order. `advance` is called as each ends."""
+        self.model.secret.update(*(tool.policy.secret for tool in shelf.catalog.tools()))
+        semaphore = asyncio.Semaphore(self.concurrency)
 
-        async def attempt(question: Question, repeat: int) -> Attempt:
-            async with turnstile:
-                way = self._task if question.case.is_task else self._single
-                made = await way(ReadOnlyShelf(shelf, self.agent.role, question), question, repeat)
+        async def attempt(prepared: PreparedCase, repeat: int) -> Attempt:
+            async with semaphore:
+                run_one = self._run_task if prepared.case.is_task else self._run_single_call
+                made = await run_one(
+                    ReadOnlyShelf(shelf, self.agent.role, prepared), prepared, repeat
+                )
             advance()
             return made
 
         return await asyncio.gather(
-            *(attempt(q, n) for q in questions for n in range(self.repeats))
+            *(attempt(one, n) for one in prepared_cases for n in range(self.repeats))
         )
 
-    def _opening(self, question: Question, repeat: int) -> Request:
+    def _first_request(self, prepared: PreparedCase, repeat: int) -> Request:
         # Outside a task, whether to call at all is part of what is measured.
-        choice = self.agent.tool_choice if question.case.is_task else "auto"
-        prompt = Prompt(question.case.prompt)
-        return Request([prompt], question.offered, self.agent.instructions, choice, repeat)
+        choice = self.agent.tool_choice if prepared.case.is_task else "auto"
+        prompt = Prompt(prepared.case.prompt)
+        return Request([prompt], prepared.offered, self.agent.instructions, choice, repeat)
 
-    async def _single(self, rehearsal: ReadOnlyShelf, question: Question, repeat: int) -> Attempt:
+    async def _run_single_call(
+        self, read_only: ReadOnlyShelf, prepared: PreparedCase, repeat: int
+    ) -> Attempt:
         """In search mode the model may look for tools first. No other tool is run."""
-        request = self._opening(question, repeat)
+        request = self._first_request(prepared, repeat)
         replies: list[Reply] = []
         while True:
             try:
-                replies.append(reply := await self.asker.send(request))
+                replies.append(reply := await self.model.send(request))
             except ModelsFailedError as error:
-                return Attempt(question, repeat, error=error.message.say(rehearsal.shelf.language))
-            calls = rehearsal.meant(reply.calls)
+                return Attempt(prepared, repeat, error=error.message.say(read_only.shelf.language))
+            calls = read_only.scored_calls(reply.calls)
             if calls or not reply.calls or len(replies) > self.agent.max_rounds:
-                miss = judge_reply(question, calls)
-                return _attempt(rehearsal.shelf, question, repeat, replies, calls, miss)
-            found = await rehearsal.look_for_tools(reply.calls)
+                miss = judge_reply(prepared, calls)
+                return _attempt(read_only.shelf, prepared, repeat, replies, calls, miss)
+            found = await read_only.look_for_tools(reply.calls)
             request = replace(request, history=[*request.history, reply, *found])
 
-    async def _task(self, rehearsal: ReadOnlyShelf, question: Question, repeat: int) -> Attempt:
-        run = Run(self.agent, [Prompt(question.case.prompt)])
-        await Loop(rehearsal.shelf, self.asker.repeating(repeat), run, rehearsal.dispatch).finish()
+    async def _run_task(
+        self, read_only: ReadOnlyShelf, prepared: PreparedCase, repeat: int
+    ) -> Attempt:
+        run = Run(self.agent, [Prompt(prepared.case.prompt)])
+        await Loop(read_only.shelf, self.model.for_repeat(repeat), run, read_only.dispatch).finish()
         if not run.answered:
-            return Attempt(question, repeat, usage=run.usage, error=run.error)
-        calls = rehearsal.meant([step.call for step in run.steps])
-        miss = judge_task(question, calls, rehearsal.writes, run.answer, ran_out=bool(run.cut))
-        return _attempt(rehearsal.shelf, question, repeat, run.replies, calls, miss)
+            return Attempt(prepared, repeat, usage=run.usage, error=run.error)
+        calls = read_only.scored_calls([step.call for step in run.steps])
+        miss = judge_task(prepared, calls, read_only.writes, run.answer, ran_out=bool(run.cut))
+        return _attempt(read_only.shelf, prepared, repeat, run.replies, calls, miss)
 
 
 def _attempt(
     shelf: Shelf,
-    question: Question,
+    prepared: PreparedCase,
     repeat: int,
     replies: Sequence[Reply],
     calls: Sequence[ToolCall],
     miss: Miss | None,
 ) -> Attempt:
-    # The expected calls stand in this history too, as the reason may quote their values.
-    expected = tuple(ToolCall(e.tool, e.arguments) for step in question.steps for e in step)
+    # The expected calls are masked too, since the reason may quote their values.
+    expected = tuple(ToolCall(e.tool, e.arguments) for step in prepared.steps for e in step)
     history: list[Turn] = [
-        Prompt(question.case.prompt),
+        Prompt(prepared.case.prompt),
         Reply(replies[-1].text, tuple(calls)),
         Reply(miss.reason.say(shelf.language) if miss else "", expected),
     ]
     asked, made, why = masked(Run(AgentSettings(), history), shelf).history
     assert isinstance(made, Reply)
     return Attempt(
-        question,
+        prepared,
         repeat,
         prompt=asked.text,
         calls=made.calls,
