@@ -6,11 +6,13 @@ A parameter is secret if the shelf says so, or if its name does, as `password` a
 import json
 import math
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
+from pathlib import PurePath
 from typing import Self
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from dogudana.core import MAX_DEPTH, Call, Json, Problem, Result, Tool, compact
 from dogudana.text import nearest, shorten
@@ -235,3 +237,57 @@ def scrubber_of(secrets: set[str]) -> Callable[[Json], Json] | None:
         return value
 
     return scrub if spellings else None
+
+
+_SETTING_NAME = re.compile(
+    r"key|token(?!s|izer)|secret|pass|auth(?!or(?!iz))|credential|cookie|signature", re.IGNORECASE
+)
+_LOGIN = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
+_ASSIGNMENT = re.compile(r"(?:^|[?&;])-*([\w.-]+)=([^&;\s]+)")
+_SHORTEST_SECRET = 4
+_SHORTEST_UNNAMED_SECRET = 12
+
+
+class Mask:
+    """Replaces each value that may be a secret with its name, which says as much to its owner."""
+
+    def __init__(self, named: Mapping[str, str], words: Sequence[str]) -> None:
+        """`named` holds variables and headers; `words`, a command's arguments or a URL."""
+        flags = {
+            flag.lstrip("-"): value
+            for flag, value in pairwise(words)
+            if flag.startswith("-") and "=" not in flag and _SETTING_NAME.search(flag)
+        }
+        inner = [pair for text in (*named.values(), *words) for pair in _inner_values(text)]
+        names = {
+            form: name
+            for name, value in (*inner, *flags.items(), *named.items())
+            for form in _secret_forms(name, value)
+            if len(form) >= _SHORTEST_SECRET
+        }
+        self._longest_first = sorted(names.items(), key=lambda pair: -len(pair[0]))
+
+    def __call__(self, value: Json) -> Json:
+        return self.credentials(value)
+
+    def credentials(self, value: Json) -> Json:
+        if isinstance(value, dict):
+            return {key: self.credentials(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(self.credentials, value))
+        for secret, name in self._longest_first if isinstance(value, str) else ():
+            value = value.replace(secret, f"<{name}>")
+        return value
+
+
+def _inner_values(text: str) -> Iterator[tuple[str, str]]:
+    yield from (("password", found) for found in _LOGIN.findall(text))
+    yield from (pair for pair in _ASSIGNMENT.findall(text) if _SETTING_NAME.search(pair[0]))
+
+
+def _secret_forms(name: str, value: str) -> list[str]:
+    if _SETTING_NAME.search(name) and value.lower() not in ("true", "false", "none"):
+        # "Bearer abc" is also quoted as "abc", and a key of several lines line by line.
+        return [value, unquote(value), *value.splitlines(), *value.split()[-1:]]
+    is_long = len(value) >= _SHORTEST_UNNAMED_SECRET
+    return [value] if is_long and not PurePath(value).is_absolute() else []
