@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import click
 
 from dogudana.core import Json, Language
+from dogudana.core.values import dump_json
 from dogudana.text import Message, Phrase, visible
 
 
@@ -30,7 +31,7 @@ def say(text: str | Phrase | Message) -> None:
 
 
 def show_json(value: Json, *, one_line: bool = False) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=None if one_line else 2, default=str)
+    text = dump_json(value, ensure_ascii=False, indent=None if one_line else 2)
     if not text.isascii() or "\x7f" in text:
         # Japanese stays readable, while what could steer a terminal stays an escape.
         hidden = {ord(c): json.dumps(c)[1:-1] for c in set(text) if visible(c) != c}

@@ -1,6 +1,5 @@
 """Case files: JSON Lines, or a list in YAML or JSON."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from dogudana.core import MAX_DEPTH, Definition, Json, JsonObject, compact, nests_deeper
+from dogudana.core.values import load_json
 from dogudana.documents.document import parse_document
 from dogudana.providers.parse import definitions_in
 from dogudana.text import Message, Phrase, SetupError, nearest, read_text
@@ -135,7 +135,7 @@ def _entries(path: Path) -> Iterator[tuple[int, Json]]:
 
 def _json_line(line: str, place: str) -> Json:
     try:
-        if not nests_deeper(entry := json.loads(line)):
+        if not nests_deeper(entry := load_json(line)):
             return entry
     except ValueError as error:
         reason = str(error).replace("line 1 ", "").partition(" (char")[0]
