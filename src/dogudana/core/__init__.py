@@ -17,6 +17,8 @@ from dogudana.core.values import (
     Language,
     compact,
     digest,
+    dump_json,
+    load_json,
     nests_deeper,
 )
 
@@ -58,6 +60,8 @@ __all__ = [
     "UnreachableError",
     "compact",
     "digest",
+    "dump_json",
+    "load_json",
     "nests_deeper",
     "text_block",
 ]

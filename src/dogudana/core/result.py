@@ -1,12 +1,11 @@
 """What a call gives back."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from dogudana.core.errors import Problem
-from dogudana.core.values import Json, JsonObject, compact
+from dogudana.core.values import Json, JsonObject, compact, load_json
 
 
 def text_block(text: str) -> JsonObject:
@@ -100,6 +99,6 @@ class Result:
         if not isinstance(text, str) or not text.lstrip().startswith(("{", "[")):
             return None
         try:
-            return json.loads(text)
+            return load_json(text)
         except (ValueError, RecursionError):
             return None

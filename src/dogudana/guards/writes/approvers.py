@@ -2,11 +2,10 @@
 
 import asyncio
 import inspect
-import json
 import logging
 from dataclasses import asdict
 
-from dogudana.core import Approval, Approver, Call, JsonObject, Language, ProtocolError
+from dogudana.core import Approval, Approver, Call, JsonObject, Language, ProtocolError, dump_json
 from dogudana.core.threads import in_thread
 from dogudana.text import Phrase, moment, visible
 
@@ -35,7 +34,7 @@ WEBHOOK_FAILED = Phrase(
 def question(approval: Approval, language: Language) -> str:
     """All that a person needs in order to decide."""
     caller = IN_ROLE(caller=approval.caller, role=approval.role) if approval.role else None
-    arguments = json.dumps(approval.arguments, ensure_ascii=False, indent=2)
+    arguments = dump_json(approval.arguments, ensure_ascii=False, indent=2)
     lines = [QUESTION(caller=caller or approval.caller, tool=approval.tool, arguments=arguments)]
     if approval.preview:
         # Indented, so that a preview's lines can't pass for ours.
@@ -87,7 +86,7 @@ async def from_client(call: Call, approval: Approval) -> bool | str | None:
 async def announce(url: str, approval: Approval, language: Language) -> None:
     import httpx2
 
-    body = json.dumps({"event": "approval_requested"} | as_json(approval))
+    body = dump_json({"event": "approval_requested"} | as_json(approval))
     try:
         async with asyncio.timeout(WEBHOOK_SECONDS), httpx2.AsyncClient() as client:
             headers = {"Content-Type": "application/json"}

@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 import asyncio
-import json
-import math
 import time
 from contextlib import suppress
 from dataclasses import asdict, replace
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from dogudana.core import Call, Category, Code, Json, Problem, Proceed, Result, digest
+from dogudana.core import (
+    Call,
+    Category,
+    Code,
+    Json,
+    Problem,
+    Proceed,
+    Result,
+    digest,
+    dump_json,
+    load_json,
+)
 from dogudana.guards.storage import Storage
 from dogudana.schema.walk import alternatives, types_of
 from dogudana.store import tables
@@ -135,9 +145,9 @@ def _one_spelling(value: Json, schema: Json) -> Json:
 
 def number_in(value: Json) -> Json:
     """The number that a text spells, as a `Decimal` parameter would read it; else the value."""
-    with suppress(ValueError):
-        if isinstance(value, str) and math.isfinite(number := float(value)):
-            return int(value) if value.isdecimal() else number
+    with suppress(ValueError, ArithmeticError):
+        if isinstance(value, str) and (number := Decimal(value)).is_finite():
+            return load_json(str(number))
     return value
 
 
@@ -183,7 +193,7 @@ def refusal_for(call: Call, first: Held) -> Problem | None:
 
 def stored_form(result: Result) -> str:
     error = [asdict(result.error)] if result.error else []
-    return json.dumps([result.content, result.structured, result.extra, result.wrapped, *error])
+    return dump_json([result.content, result.structured, result.extra, result.wrapped, *error])
 
 
 def _replayed(call: Call, first: Held) -> Result:
@@ -193,7 +203,7 @@ def _replayed(call: Call, first: Held) -> Result:
     if first.result is None:
         # Structured content, which the gateway marks as ours, keeps the output schema true.
         return replace(Result.of({"message": SETTLED.say(call.language)}), notices=(notice,))
-    content, structured, extra, wrapped, *errors = json.loads(first.result)
+    content, structured, extra, wrapped, *errors = load_json(first.result)
     error = next((Problem(**e | {"category": Category(e["category"])}) for e in errors), None)
     return Result(tuple(content), structured, error, extra, wrapped, (notice,))
 
