@@ -5,18 +5,9 @@ from itertools import count
 
 from dogudana.config.client_config import variable_name
 from dogudana.core import JsonObject
+from dogudana.inference.secrets import is_secret_setting, looks_random, secrets_in
 
 REFERENCE = re.compile(r"\$\{(\w+)(:-[^{}]*)?\}")
-_SECRET_NAME = re.compile(
-    r"key|token|secret|pass|pwd|auth|credential|cookie|session|bearer|signature|dsn"
-    r"|(^|[-_])(p|pat|pin|pw|sig)($|[-_])",
-    re.IGNORECASE,
-)
-_TOKEN = re.compile(
-    r"\b(sk|pk|rk|gh[opsur]|github_pat|glpat|xox[a-z]|hf|ntn|sbp|pplx|tvly)[-_][\w-]{8,}"
-    r"|(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{20,}"
-    r"|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-)
 _PATH = re.compile(r"(~|\.{1,2}|[A-Za-z]:)?[/\\][^=+]*")
 _PLAIN_SETTING = re.compile(r"[a-z]{0,12}|[A-Z]{1,8}|[0-9.]{1,7}|True|False|localhost|127\.0\.0\.1")
 _URL = re.compile(
@@ -52,7 +43,7 @@ class Credentials:
         return table
 
     def _env(self, key: str, value: str) -> str:
-        if not _SECRET_NAME.search(key):
+        if not is_secret_setting(key):
             if _URL.fullmatch(value):
                 return self._url(value)
             if _PLAIN_SETTING.fullmatch(value) or _PATH.fullmatch(value):
@@ -61,7 +52,7 @@ class Credentials:
 
     def _argument(self, before: str, word: str) -> str:
         follows_flag = re.fullmatch(r"--?[\w-]+", before) and not word.startswith("-")
-        is_secret_flag = _SECRET_NAME.search(before) and not _PATH.fullmatch(word)
+        is_secret_flag = is_secret_setting(before) and not _PATH.fullmatch(word)
         is_login = before in ("-u", "--user") and ":" in word
         # After docker and npx, `-p` names ports or a package.
         is_no_password = before == "-p" and re.fullmatch(r"[\d.:]+(/\w+)?|@[\w./@-]+", word)
@@ -71,33 +62,42 @@ class Credentials:
             return self._url(word)
         if named := re.fullmatch(r"([\w.-]+)(=|: *)(.+)", word, re.DOTALL):
             name, sign, value = named.groups()
-            if _SECRET_NAME.search(name) or before in ("--header", "-H"):
+            if sign == "=" and ";" in value and any(secrets_in(word)):  # A connection string.
+                return self._hide(word, "argument")
+            if is_secret_setting(name) or before in ("--header", "-H"):
                 return name + sign + self._hide(value, name)
             if sign == "=":
                 inner = self._env(name, value) if name.isupper() else self._argument(name, value)
                 return name + sign + inner
         # A shell line or inline JSON can't be taken apart safely, so it goes whole.
-        is_compound = re.search(r"[\s{;]", word) and (_SECRET_NAME.search(word) or "@" in word)
-        if not _PATH.fullmatch(word) and (is_compound or _TOKEN.search(word)):
+        is_compound = re.search(r"[\s{;]", word) and (
+            "@" in word or any(map(is_secret_setting, re.findall(r"[\w-]+", word)))
+        )
+        is_suspect = not _PATH.fullmatch(word) and (is_compound or looks_random(word))
+        if is_suspect or any(secrets_in(word)):
             return self._hide(word, "argument")
         return word
 
     def _url(self, url: str) -> str:
         if not (parts := _URL.fullmatch(url)):
             return self._hide(url, "url")
+        if not parts["user"] and "@" in url:  # A password may hold a slash.
+            for start, end, name in secrets_in(url):
+                if url[end : end + 1] == "@":
+                    return self._url(url[:start] + self._hide(url[start:end], name) + url[end:])
         user, colon, password = (parts["user"] or "").partition(":")
         login = (
             user + colon + self._hide(password, "password") if colon else self._hide(user, "user")
         )
         path = "/".join(
-            self._hide(step, "url") if _TOKEN.search(step) else step
+            self._hide(step, "url") if looks_random(step) else step
             for step in parts["path"].split("/")
         )
         query = re.sub(
             r"([^?&#=]+)=([^&#]*)",
             lambda pair: (
                 pair[0]
-                if _PLAIN_SETTING.fullmatch(pair[2]) and not _SECRET_NAME.search(pair[1])
+                if _PLAIN_SETTING.fullmatch(pair[2]) and not is_secret_setting(pair[1])
                 else f"{pair[1]}={self._hide(pair[2], pair[1])}"
             ),
             parts["query"],

@@ -45,7 +45,7 @@ async def contain(call: Call, proceed: Proceed) -> Result:
         return result
     attempted = {
         "tool": shorten(call.tool.name, LONGEST_ATTEMPTED),
-        "arguments": masked(call.arguments, call.tool, LONGEST_ATTEMPTED),
+        "arguments": masked(call.arguments, call.tool, LONGEST_ATTEMPTED, reply_to=call),
     }
     return replace(result, error=replace(scrubbed_problem(result.error, call), attempted=attempted))
 

@@ -16,7 +16,7 @@ from dogudana.core import (
     UnreachableError,
 )
 from dogudana.guards.errors import crash
-from dogudana.masking import scrubbed
+from dogudana.masking import remember, scrubbed
 from dogudana.text import Phrase
 
 RETRY_SECONDS = (0.1, 0.5)
@@ -80,6 +80,7 @@ async def preview(call: Call) -> Result | None:
 
 
 async def _attempt(call: Call, work: Proceed, deadline: float) -> Result:
+    remember(call)
     limit = asyncio.timeout_at(deadline)
     try:
         async with limit:
