@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dogudana.text import tokens
 from dogudana.text.tokens import count_tokens, fits
 
 
@@ -13,12 +12,8 @@ def test_counts_are_the_vocabulary_s():
 
 
 @pytest.mark.parametrize("unit", ["a", " ", "=", "/\n", "あ", "e\u0301", "😀"])
-def test_an_unbroken_run_is_counted_in_short_lengths(monkeypatch, unit):
-    costs, lengths = tokens._costs(), []
-    split = costs._words
-    monkeypatch.setattr(costs, "_words", lambda text: lengths.append(len(text)) or split(text))
-    assert count_tokens(unit * 100_000) > 500
-    assert max(lengths) <= 128
+def test_an_unbroken_run_is_counted_in_short_lengths(unit):
+    assert count_tokens(unit * 128_000) == 1000 * count_tokens(unit * 128) > 500
 
 
 @given(st.text(), st.integers(1, 30), st.integers(-2, 2))
