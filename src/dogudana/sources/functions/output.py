@@ -5,10 +5,9 @@ from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
-from pydantic_core import from_json
 
-from dogudana.core import Json, JsonObject, Result, text_block
-from dogudana.core.stand_in import HUGE_BYTES, STAND_IN
+from dogudana.core import MAX_RESULT_BYTES, Json, JsonObject, Result, text_block
+from dogudana.core.values import load_json
 from dogudana.sources.functions.hints import parts
 from dogudana.sources.functions.schemas import schema_of
 
@@ -35,12 +34,9 @@ class Output:
         if type(value) is str and self.schema is None:
             return Result.of(value)
         written = self._adapter.dump_json(value, by_alias=True, warnings=False).decode()
-        if len(written) > HUGE_BYTES and written.startswith(("{", "[")):
-            # Too large to read back and check. Its pages are not held to the schema anyway.
-            wraps = self._wraps if self.schema else written.startswith("[")
-            stand_in = {"result": STAND_IN} if wraps else STAND_IN
-            return Result((text_block(written),), stand_in, wrapped=wraps)
-        data: Json = from_json(written)
+        if len(written) > MAX_RESULT_BYTES:
+            return Result.of(written)  # To be refused, so it is not worth parsing.
+        data: Json = load_json(written)
         if self.schema is None and isinstance(data, str):
             return Result.of(data)
         wraps = self._wraps if self.schema else not isinstance(data, dict)
@@ -53,9 +49,9 @@ class Output:
 
     @cached_property
     def _validator(self) -> "Validator":
-        from dogudana.schema.validator import validator_for  # Not needed just to list tools.
+        from dogudana.schema.validator import compile_schema  # Not needed just to list tools.
 
-        return validator_for(self.schema)
+        return compile_schema(self.schema)
 
 
 def _wrapped(schema: JsonObject) -> JsonObject:
