@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dogudana.core import Caller, Category, Client, Problem, Result, Risk, ToolError, text_block
 from dogudana.guards import shape
-from dogudana.results import layout, matching, outline
+from dogudana.results import json_lists, matching, stored_result
 from dogudana.results import pages as paging
 from dogudana.store import pages as stored
 from dogudana.text import count_tokens, tokens
@@ -37,9 +37,9 @@ values = st.recursive(
 @pytest.fixture
 def small_chunks(monkeypatch):
     """So that small inputs cross the boundaries that only huge ones otherwise would."""
-    monkeypatch.setattr(layout, "CHUNK", 257)
+    monkeypatch.setattr(stored_result, "CHUNK", 257)
     monkeypatch.setattr(matching, "CHUNK", 257)
-    monkeypatch.setattr(outline, "_WINDOW", 32)
+    monkeypatch.setattr(json_lists, "_WINDOW", 32)
 
 
 @shared_store

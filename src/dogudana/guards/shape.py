@@ -16,9 +16,9 @@ from dogudana.results.content import (
 )
 from dogudana.results.cursors import filters_of
 from dogudana.results.formats import gathered, rendered
-from dogudana.results.layout import Layout
+from dogudana.results.paging import Cutter, is_within
 from dogudana.results.read_more import READ_MORE
-from dogudana.results.truncate import Cutter, is_within
+from dogudana.results.stored_result import Layout
 from dogudana.text import Phrase
 
 if TYPE_CHECKING:

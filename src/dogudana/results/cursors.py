@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple, Self
 
 from dogudana.core import JsonObject, Language, Risk, Tool, compact
-from dogudana.results.layout import Layout, Scroll
+from dogudana.results.stored_result import Layout, Scroll
 from dogudana.text import Message, Phrase, count_tokens, shorten
 from dogudana.text.words import split_name, vocabulary
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from dogudana.core import Json
 from dogudana.core.stand_in import STAND_IN
-from dogudana.results.outline import Outline
+from dogudana.results.json_lists import Outline
 
 _Kind = Literal["text", "texts", "json", "items"]
 _MOST_KEYS = 8

@@ -8,7 +8,7 @@ from itertools import islice
 
 from dogudana.core import Language
 from dogudana.results.cursors import CHARACTERS, ITEMS, Ruler
-from dogudana.results.layout import CHUNK, Scroll
+from dogudana.results.stored_result import CHUNK, Scroll
 from dogudana.text import Phrase, shorten
 
 MOST_LINES = 5000

@@ -9,7 +9,7 @@ from dogudana.core import Json, JsonObject, Language, Result, compact
 from dogudana.results.content import is_envelope, shown_texts, with_text
 from dogudana.results.cursors import Cursor, notice, room_on_page
 from dogudana.results.formats import rendered
-from dogudana.results.layout import Layout, Piece, Scroll
+from dogudana.results.stored_result import Layout, Piece, Scroll
 from dogudana.text import count_tokens
 
 MOST_CHARACTERS_A_TOKEN = 12

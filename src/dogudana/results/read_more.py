@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from dogudana.core import Call, Code, Definition, JsonObject, Language, Offer, Result, ToolError
 from dogudana.results.cursors import Cursor, Ruler
-from dogudana.results.layout import Layout, Scroll
 from dogudana.results.matching import matching
 from dogudana.results.pages import page
-from dogudana.results.truncate import Cutter, is_within
+from dogudana.results.paging import Cutter, is_within
+from dogudana.results.stored_result import Layout, Scroll
 from dogudana.store import tables
 from dogudana.text import Phrase
 

@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 from dogudana.core import JsonObject
 from dogudana.results.chunks import Chunks
 from dogudana.results.echo import Echo
-from dogudana.results.outline import Outline, filled
+from dogudana.results.json_lists import Outline, filled
 
 CHUNK = 2**18
 """In characters."""

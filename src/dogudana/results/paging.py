@@ -15,9 +15,9 @@ from dogudana.results.content import shown_texts, structured_text, text_of, with
 from dogudana.results.cursors import Cursor, notice, room_on_page
 from dogudana.results.echo import find_echo
 from dogudana.results.formats import rendered
-from dogudana.results.layout import Layout, Scroll, Writer
-from dogudana.results.outline import Outline, filled, outline
+from dogudana.results.json_lists import Outline, filled, outline
 from dogudana.results.pages import MOST_CHARACTERS_A_TOKEN, page
+from dogudana.results.stored_result import Layout, Scroll, Writer
 from dogudana.store import tables
 from dogudana.text import SetupError, count_tokens
 from dogudana.text.tokens import fits
