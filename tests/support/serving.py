@@ -14,7 +14,6 @@ from dogudana.mcp.server.http import HttpService
 from dogudana.mcp.server.shutdown import Stop
 from dogudana.mcp.server.stdio import serve_stdio
 from dogudana.mcp.server.web_server import WebServer
-from dogudana.mcp.server.wire import Wire
 from tests.support import DOGUDANA
 
 OLD, NEW = "2025-11-25", "2026-07-28"
@@ -99,9 +98,9 @@ class LineClient:
 async def connected(shelf, era, role=None, capabilities=None):
     """A client of an open shelf, served in this process over the stdio transport."""
     ours, theirs = socket.socketpair()
-    wire = Wire(theirs.makefile("rb"), theirs.makefile("wb"))
+    stdin, stdout = theirs.makefile("rb"), theirs.makefile("wb")
     stop = Stop()
-    serving = asyncio.create_task(serve_stdio(shelf, wire, role, stop))
+    serving = asyncio.create_task(serve_stdio(shelf, stdin, stdout, role, stop))
     reader, writer = await asyncio.open_connection(sock=ours, limit=2**26)
     try:
         yield await LineClient(reader, writer, era, capabilities).greet()

@@ -1,13 +1,16 @@
 """`dogudana serve`."""
 
 import asyncio
+import io
+import os
+import sys
+from typing import BinaryIO, NamedTuple
 
 import click
 
 from dogudana.cli.options import role_option, with_shelf
 from dogudana.cli.output import say
 from dogudana.mcp.server import shutdown
-from dogudana.mcp.server.wire import Wire
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase
 
@@ -19,10 +22,31 @@ AT_A_TERMINAL = Phrase(
 )
 
 
-def _address_or_stdio(ctx: click.Context, _: click.Parameter, address: str | None) -> str | Wire:
+class _Stdio(NamedTuple):
+    stdin: BinaryIO
+    stdout: BinaryIO
+
+
+def _claim_stdio() -> _Stdio:
+    """Keep both streams for the protocol alone, for the rest of the process.
+
+    Whatever else writes to standard output then reaches standard error, be it `print`, a C
+    library or a child process, and whatever reads standard input finds it empty.
+    """
+    sys.stdout.flush()
+    streams = _Stdio(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
+    return streams
+
+
+def _address_or_stdio(ctx: click.Context, _: click.Parameter, address: str | None) -> str | _Stdio:
     """Stdio is claimed while options are parsed: a Python shelf may print as soon as it loads."""
     is_completing = ctx.resilient_parsing
-    return Wire.claim() if address is None and not is_completing else address or ""
+    return _claim_stdio() if address is None and not is_completing else address or ""
 
 
 @click.command()
@@ -35,26 +59,25 @@ def _address_or_stdio(ctx: click.Context, _: click.Parameter, address: str | Non
     help="Serve at /mcp over HTTP, on 127.0.0.1 unless a host is given.",
 )
 @with_shelf(arguments=True)
-def command(shelf: Shelf, role: str | None, transport: str | Wire) -> None:
+def command(shelf: Shelf, role: str | None, transport: str | _Stdio) -> None:
     """Serve the shelf over MCP, on standard input and output unless --http is given."""
     # Both are refused before anything starts.
     shelf.catalog.role(role)
     shelf.catalog.require_callable()
-    shutdown.expect_imports()
-    if isinstance(transport, Wire):
+    if isinstance(transport, _Stdio):
         _over_stdio(shelf, role, transport)
     else:
         _over_http(shelf, role, transport)
 
 
-def _over_stdio(shelf: Shelf, role: str | None, wire: Wire) -> None:
+def _over_stdio(shelf: Shelf, role: str | None, streams: _Stdio) -> None:
     async def serve(stop: shutdown.Stop) -> None:
         # The SDK takes a second to import, which upstreams spend starting.
         from dogudana.mcp.server.stdio import serve_stdio
 
-        if wire.incoming.isatty():
+        if streams.stdin.isatty():
             say(AT_A_TERMINAL)
-        await serve_stdio(shelf, wire, role, stop)
+        await serve_stdio(shelf, streams.stdin, streams.stdout, role, stop)
 
     asyncio.run(shutdown.run(shelf, serve))
 

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.routing import Route
 
 from dogudana.core import MAX_MESSAGE_BYTES, Result
-from dogudana.mcp.server import jwt as jwts
+from dogudana.mcp.server import auth
 from dogudana.mcp.server.http import HttpService
 from dogudana.mcp.server.web_server import WebServer
 from dogudana.shelf import Shelf
@@ -324,7 +324,7 @@ async def test_an_unreachable_provider_is_our_fault_and_not_the_tokens(provider,
 async def test_a_provider_that_hangs_is_waited_for_once_and_holds_up_no_other_token(
     provider, monkeypatch, caplog
 ):
-    monkeypatch.setattr(jwts, "FETCH_SECONDS", 60)
+    monkeypatch.setattr(auth, "FETCH_SECONDS", 60)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings = provider.settings | {"jwks_url": f"http://127.0.0.1:{silent.getsockname()[1]}"}
         async with team_shelf(http={"jwt": settings}) as shelf, on_http(shelf) as web:

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from dogudana.core import Result
-from dogudana.mcp.server import requests
+from dogudana.mcp.server import parked_calls
 from dogudana.store import calls
 from tests.support.scripted_source import DESTRUCTIVE, READ, WRITE, Scripted, shelf_of
 from tests.support.serving import NEW, OLD, connected, eventually, problem_in
@@ -125,7 +125,7 @@ async def test_another_replica_reruns_a_read_and_never_a_write(annotations):
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_PARKED", 1), ("PARKED_SECONDS", 0.01)])
 async def test_parked_calls_are_bounded(limit, value, monkeypatch):
-    monkeypatch.setattr(requests, limit, value)
+    monkeypatch.setattr(parked_calls, limit, value)
     shelf, stages = asking_shelf()
     async with shelf, connected(shelf, NEW, capabilities=ABLE) as client:
         first, _ = await client.call("greet"), await client.call("greet")

@@ -1,4 +1,4 @@
-"""The way back to an MCP client while one of its requests is served."""
+"""Server-to-client messages during a request: progress, logs, elicitation, sampling, roots."""
 
 import asyncio
 import secrets

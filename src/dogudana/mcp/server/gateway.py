@@ -6,34 +6,40 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from mcp import MCPError
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel import Server
-from mcp_types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND
+from mcp_types import CONNECTION_CLOSED, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND
 from mcp_types.methods import CLIENT_REQUESTS, validate_client_request
 
 from dogudana.core import MAX_DEPTH, Caller, Json, JsonObject, ProtocolError, Role, nests_deeper
-from dogudana.mcp.server import greeting, replies
+from dogudana.mcp.server import replies
 from dogudana.mcp.server.clients import (
+    LOG_LEVELS,
     STDIO,
     Context,
     McpClient,
     SessionClient,
     StatelessClient,
     is_stateless,
+    session_of,
 )
-from dogudana.mcp.server.lines import TOO_DEEP
-from dogudana.mcp.server.requests import Flights
+from dogudana.mcp.server.parked_calls import ParkedCalls, Running
 from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Listing, Resources
-from dogudana.mcp.server.subscriptions import Changes
+from dogudana.mcp.server.subscriptions import Subscriptions
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase
 
 IDEMPOTENCY_KEY = "dogudana/idempotency-key"
 ROOTS_CHANGED = "notifications/roots/list_changed"
+CLEAN_UP_SECONDS = 5
 
+TOO_DEEP = Phrase(
+    "The message nests deeper than the limit of {limit} levels.",
+    "メッセージの入れ子が上限の {limit} 段を超えています。",
+)
 BAD_KEY = Phrase('_meta["{key}"] must be a string.', '_meta["{key}"] は文字列にしてください。')
 BAD_CURSOR = Phrase(
     "Invalid cursor: lists come whole.", "不正なカーソルです。一覧は一度にすべて返します。"
@@ -52,6 +58,9 @@ class _Request:
     stateless: bool
 
 
+_Handler: TypeAlias = Callable[[_Request], Coroutine[Any, Any, JsonObject]]
+
+
 class Gateway:
     """Enter it while the shelf is open.
 
@@ -61,19 +70,20 @@ class Gateway:
 
     def __init__(self, shelf: Shelf, role: str | None, closing: asyncio.Event) -> None:
         self._closing = closing
-        self.flights = Flights(shelf.language)
+        self._tasks: set[asyncio.Task[JsonObject]] = set()
+        self._parked = ParkedCalls(shelf.language)
         self.server: Server[Any] = Server(
             "dogudana", version=version("dogudana"), get_tool_input_schema=self._input_schema
         )
         # The SDK passes a handler's result through models that drop unknown keys, and a
         # middleware's result as it is.
-        self.server.middleware = [self._follow, *self.server.middleware, self._answer]
+        self.server.middleware = [self._follow_session, *self.server.middleware, self._dispatch]
         self._server_info = self.server.server_info_stamp
         self._shelf = shelf
         self._anyone = Caller("", role)
-        self._library = Resources(shelf.catalog.sources, shelf.settings, shelf.language)
-        self._changes = Changes(self._library, closing)
-        self._handlers: dict[str, Callable[[_Request], Coroutine[Any, Any, JsonObject]]] = {
+        self._resources = Resources(shelf.catalog.sources, shelf.settings, shelf.language)
+        self._subscriptions = Subscriptions(self._resources, closing)
+        self._handlers: dict[str, _Handler] = {
             "tools/list": self._list_tools,
             "tools/call": self._call_tool,
             "prompts/list": partial(self._list, PROMPTS),
@@ -89,25 +99,38 @@ class Gateway:
         }
 
     async def __aenter__(self) -> Self:
-        self._stop_hearing = self._shelf.catalog.subscribe(self._changes.publish)
+        self._unsubscribe_from_catalog = self._shelf.catalog.subscribe(self._subscriptions.publish)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._stop_hearing()
-        await self.flights.close()
-        self._changes.close()
+        """Cancel the requests that are left, and give the guards time to record it."""
+        self._unsubscribe_from_catalog()
+        self._parked.close()
+        for task in self._tasks:
+            if not task.cancelling():
+                task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=CLEAN_UP_SECONDS)
+        self._subscriptions.close()
+
+    async def drain(self) -> None:
+        """Wait for the requests in flight, except parked ones: their clients can't reach us."""
+        if running := self._tasks - self._parked.tasks:
+            await asyncio.wait(running)
 
     def _caller(self) -> Caller:
         return token_holder.get() or self._anyone
 
-    async def _follow(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+    async def _follow_session(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         """Outermost, since it lasts as long as the session and would make an endless span."""
         result = await call_next(ctx)
         if ctx.request_id is not None or is_stateless(ctx):
             return result
         if ctx.method == "notifications/initialized":
             # A log entry that belongs to no request may concern any of a team's callers.
-            following = self._changes.follow_session(ctx, hears_logs=token_holder.get() is None)
+            following = self._subscriptions.follow_session(
+                ctx, hears_logs=token_holder.get() is None
+            )
             await asyncio.gather(following, self._share_roots(ctx))
         elif ctx.method == ROOTS_CHANGED:
             await self._share_roots(ctx)
@@ -121,11 +144,11 @@ class Gateway:
             told = (source.request(ROOTS_CHANGED, {}, client) for source in sources)
             await asyncio.gather(*told, return_exceptions=True)
 
-    async def _answer(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+    async def _dispatch(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         if ctx.request_id is None:
             return await call_next(ctx)
         if ctx.method in ("initialize", "server/discover"):
-            return self._greet(await call_next(ctx))
+            return self._with_capabilities(await call_next(ctx))
         handler = self._handlers.get(ctx.method)
         if handler is None or (ctx.method, ctx.protocol_version) not in CLIENT_REQUESTS:
             return await call_next(ctx)
@@ -135,14 +158,53 @@ class Gateway:
             client = self._client(ctx, caller)
             role = self._shelf.catalog.role(caller.role)
             request = _Request(params, client, caller.role, role, stateless)
-            result = await self.flights.serve(client, caller, partial(handler, request))
+            result = await self._serve(handler, request, caller)
         except ProtocolError as error:
             raise MCPError(*replies.encodable([error.code, error.message, error.data])) from None
         return replies.enveloped(ctx.method, result, self._server_info if stateless else None)
 
-    def _greet(self, result: Any) -> JsonObject:
-        told: JsonObject = result | {"capabilities": greeting.capabilities(self._shelf)}
-        if instructions := greeting.instructions(self._shelf, self._caller().role):
+    async def _serve(self, handler: _Handler, request: _Request, caller: Caller) -> JsonObject:
+        """The handler's result, or an `input_required` result if it has questions first."""
+        client, state = request.client, request.params.get("requestState")
+        running = None
+        if state and isinstance(client, StatelessClient):
+            running = self._parked.resume(str(state), client, caller)
+            if not running and (lost := self._parked.lost_write(str(state), request.params)):
+                return lost
+        running = running or self._start(handler, request)
+        client, task = running.client, running.task
+        try:
+            while not (task.done() or client.questions):
+                client.has_news.clear()
+                await client.has_news.wait()
+        except asyncio.CancelledError:
+            if not task.cancelling():
+                task.cancel()
+            raise
+        if task.cancelled():
+            raise ProtocolError(CONNECTION_CLOSED, "The server is shutting down.")
+        return task.result() if task.done() else self._parked.park(running, caller)
+
+    def _start(self, handler: _Handler, request: _Request) -> Running:
+        """In a task of its own, a request can be parked, and is cancelled only once.
+
+        The SDK's cancel scope is level-triggered: it would cancel each `await` of a clean-up too.
+        """
+
+        def finished(task: asyncio.Task[JsonObject]) -> None:
+            self._tasks.discard(task)
+            request.client.has_news.set()
+            if not task.cancelled():
+                task.exception()  # Retrieved, or asyncio would log an abandoned request's.
+
+        task = asyncio.create_task(handler(request))
+        self._tasks.add(task)
+        task.add_done_callback(finished)
+        return Running(request.client, task)
+
+    def _with_capabilities(self, result: Any) -> JsonObject:
+        told: JsonObject = result | {"capabilities": replies.capabilities(self._shelf)}
+        if instructions := replies.instructions(self._shelf, self._caller().role):
             told["instructions"] = replies.encodable(instructions)
         return told
 
@@ -156,7 +218,7 @@ class Gateway:
             raise ProtocolError(INVALID_REQUEST, TOO_DEEP.say(language, limit=MAX_DEPTH))
         validate_client_request(ctx.method, ctx.protocol_version, checked)
         family = ctx.method.partition("/")[0]
-        if family in ("prompts", "resources") and not self._library.servers_with(family):
+        if family in ("prompts", "resources") and not self._resources.servers_with(family):
             raise ProtocolError(METHOD_NOT_FOUND, "Method not found", ctx.method)
         if params.get("cursor"):
             raise ProtocolError(INVALID_PARAMS, BAD_CURSOR.say(language))
@@ -165,7 +227,8 @@ class Gateway:
     def _client(self, ctx: Context, caller: Caller) -> McpClient:
         if is_stateless(ctx):
             return StatelessClient(ctx, caller.name or None)
-        log_level = self._changes.session(ctx).log_level
+        listener = self._subscriptions.sessions.get(session_of(ctx))
+        log_level = listener.log_level if listener else LOG_LEVELS[0]
         return SessionClient(ctx, caller.name or None, log_level, self._closing)
 
     def _input_schema(self, name: str) -> Json:
@@ -195,31 +258,31 @@ class Gateway:
         return replies.tool_result(result, stateless=request.stateless)
 
     async def _list(self, listing: Listing, request: _Request) -> JsonObject:
-        return {listing.field: await self._library.entries(listing, request.role, request.client)}
+        return {listing.field: await self._resources.entries(listing, request.role, request.client)}
 
     async def _get_prompt(self, request: _Request) -> JsonObject:
         name, arguments = request.params["name"], request.params.get("arguments")
-        return await self._library.prompt(name, arguments, request.role, request.client)
+        return await self._resources.prompt(name, arguments, request.role, request.client)
 
     async def _read(self, request: _Request) -> JsonObject:
-        return await self._library.read(request.params["uri"], request.role, request.client)
+        return await self._resources.read(request.params["uri"], request.role, request.client)
 
     async def _complete(self, request: _Request) -> JsonObject:
-        return await self._library.complete(request.params, request.role, request.client)
+        return await self._resources.complete(request.params, request.role, request.client)
 
     async def _subscribe(self, request: _Request) -> JsonObject:
-        session = self._changes.session(request.client.ctx)
-        await self._changes.subscribe(session, request.params["uri"], request.role)
+        session = self._subscriptions.session(request.client.ctx)
+        await self._subscriptions.subscribe(session, request.params["uri"], request.role)
         return {}
 
     async def _unsubscribe(self, request: _Request) -> JsonObject:
-        session = self._changes.session(request.client.ctx)
-        await self._changes.unsubscribe(session, request.params["uri"])
+        session = self._subscriptions.session(request.client.ctx)
+        await self._subscriptions.unsubscribe(session, request.params["uri"])
         return {}
 
     async def _listen(self, request: _Request) -> JsonObject:
-        return await self._changes.listen(request.client.ctx, request.role)
+        return await self._subscriptions.listen(request.client.ctx, request.role)
 
     async def _set_level(self, request: _Request) -> JsonObject:
-        self._changes.session(request.client.ctx).log_level = request.params["level"]
+        self._subscriptions.session(request.client.ctx).log_level = request.params["level"]
         return {}

@@ -15,7 +15,7 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from dogudana.core import MAX_MESSAGE_BYTES, Policy
-from dogudana.mcp.server.auth import NEEDS_AUTH, Access, RefusedError
+from dogudana.mcp.server.auth import NEEDS_AUTH, Authenticator, RefusedError
 from dogudana.mcp.server.gateway import Gateway, token_holder
 from dogudana.mcp.server.hosts import HEALTH, READINESS, named_origins
 from dogudana.mcp.server.shutdown import Stop, until
@@ -51,8 +51,8 @@ class HttpService:
         self._site = site
         self._role = role
         self._other_routes = routes
-        self._access = Access(shelf, role)
-        if self._access.is_open and not site.is_private:
+        self._authenticator = Authenticator(shelf, role)
+        if self._authenticator.is_open and not site.is_private:
             raise SetupError(NEEDS_AUTH(url=site.url + PATH))
 
     async def serve(self, stop: Stop) -> None:
@@ -61,26 +61,26 @@ class HttpService:
         sessions = StreamableHTTPSessionManager(
             gateway.server, max_request_body_size=MAX_MESSAGE_BYTES
         )
-        deadline = asyncio.create_task(self._insist_in_time(stop))
+        deadline = asyncio.create_task(self._force_at_deadline(stop))
         async with gateway, sessions.run():
-            banner = SERVING_OPENLY if self._access.is_open else SERVING_TOKENS
+            banner = SERVING_OPENLY if self._authenticator.is_open else SERVING_TOKENS
             logger.info(banner.say(self._shelf.language, url=self._site.url + PATH))
             await self._site.serve(self._routes(sessions), stop)
             # A session's call goes on when its connection has gone.
-            async with until(stop.insisted):
-                await gateway.flights.drain()
+            async with until(stop.forced):
+                await gateway.drain()
         deadline.cancel()
 
-    async def _insist_in_time(self, stop: Stop) -> None:
+    async def _force_at_deadline(self, stop: Stop) -> None:
         await stop.asked.wait()
         limits = [tool.policy.timeout for tool in self._shelf.catalog.tools()]
         await asyncio.sleep(max(limits, default=Policy().timeout) + 1)
-        stop.insisted.set()
+        stop.forced.set()
 
     def _routes(self, sessions: StreamableHTTPSessionManager) -> list[BaseRoute]:
         settings = self._shelf.settings.http
         metadata_url = self._site.url + METADATA + PATH if settings.jwt else None
-        endpoint: ASGIApp = _Authenticated(sessions, self._access, self._shelf, metadata_url)
+        endpoint: ASGIApp = _Authenticated(sessions, self._authenticator, self._shelf, metadata_url)
         if settings.allowed_origins:
             endpoint = CORSMiddleware(
                 endpoint,
@@ -124,18 +124,20 @@ class _Authenticated:
     def __init__(
         self,
         sessions: StreamableHTTPSessionManager,
-        access: Access,
+        authenticator: Authenticator,
         shelf: Shelf,
         metadata_url: str | None,
     ) -> None:
         self._sessions = sessions
-        self._access = access
+        self._authenticator = authenticator
         self._language = shelf.language
         self._challenge = f'resource_metadata="{metadata_url}"' if metadata_url else 'realm="mcp"'
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            caller = await self._access.identify(Headers(scope=scope).get("authorization", ""))
+            caller = await self._authenticator.identify(
+                Headers(scope=scope).get("authorization", "")
+            )
         except RefusedError as refusal:
             return await self._refuse(refusal)(scope, receive, send)
         if caller:

@@ -1,6 +1,7 @@
-"""Definitions and results in the form that each protocol era takes, with every key kept."""
+"""What the server answers: capabilities, instructions, tools and results, for each protocol era."""
 
 import json
+import re
 
 import pydantic_core
 from mcp_types import SERVER_INFO_META_KEY
@@ -8,8 +9,53 @@ from mcp_types.methods import CACHEABLE_METHODS
 
 from dogudana.core import Definition, Json, JsonObject, ProtocolError, Result, compact, text_block
 from dogudana.results import NOTICE_KEY
+from dogudana.shelf import Shelf
+from dogudana.text import Phrase
+
+RENAMED = Phrase(
+    "Here, each of this server's tools is named {pattern}.",
+    "ここでは、このサーバーの各ツールの名前は {pattern} です。",
+)
 
 _STATELESS_KEYS = ("resultType", "ttlMs", "cacheScope")
+
+
+def capabilities(shelf: Shelf) -> JsonObject:
+    offered: JsonObject = {"tools": {"listChanged": True}, "logging": {}}
+    for source in shelf.catalog.sources.values():
+        if "prompts" in source.capabilities:
+            offered["prompts"] = {"listChanged": True}
+        if "resources" in source.capabilities:
+            offered["resources"] = {"listChanged": True, "subscribe": True}
+        if "completions" in source.capabilities:
+            offered["completions"] = {}
+    return offered
+
+
+def instructions(shelf: Shelf, role: str | None) -> str:
+    """Each source's, under its name if there are several, less what the role may not know of."""
+    catalog = shelf.catalog
+    everything, seen = catalog.tools(), set(catalog.tools(role))
+    sections = []
+    for server, source in catalog.sources.items():
+        own = [tool for tool in everything if tool.server == server]
+        allowed = {tool.offer.definition.name for tool in own if tool in seen}
+        if not source.instructions or (own and not allowed):
+            continue
+        denied = {tool.offer.definition.name for tool in own} - allowed
+        lines = [
+            line
+            for line in source.instructions.split("\n")
+            if denied.isdisjoint(word.strip(".") for word in re.findall(r"[\w.-]+", line, re.ASCII))
+        ]
+        settings = shelf.settings.servers.get(server)
+        if settings and (settings.prefix or settings.suffix):
+            pattern = f"{settings.prefix}NAME{settings.suffix}"
+            lines.insert(0, RENAMED.say(shelf.language, pattern=pattern))
+        if len(catalog.sources) > 1:
+            lines.insert(0, f"# {server}")
+        sections.append("\n".join(lines))
+    return "\n\n".join(sections)
 
 
 def tool_entry(definition: Definition) -> JsonObject:

@@ -1,7 +1,6 @@
-"""Opening a shelf, and closing it however the process is asked to end."""
+"""Graceful shutdown: signals ask a service to stop, and its shelf is always closed."""
 
 import asyncio
-import gc
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import (
@@ -11,42 +10,21 @@ from contextlib import (
     contextmanager,
 )
 
-from pydantic import BaseModel
-
 _SIGNALS = [
     getattr(signal, name)
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
     if hasattr(signal, name)
 ]
 
-# New objects between two collections. The default of 700 is less than the calls in flight hold.
-_OBJECTS_WHILE_STARTING = 30_000
-_OBJECTS_WHILE_SERVING = 4_000
-
 
 class Stop:
     def __init__(self) -> None:
         self.asked = asyncio.Event()
-        self.insisted = asyncio.Event()
-        """Asked a second time: wait for nothing more."""
+        self.forced = asyncio.Event()
+        """Set by a second signal: wait for nothing more."""
 
     def ask(self) -> None:
-        (self.insisted if self.asked.is_set() else self.asked).set()
-
-
-def expect_imports() -> None:
-    """Make importing cheaper, until the service has started."""
-    # Start-up makes many objects and little garbage, and collecting would cost a sixth of it.
-    gc.set_threshold(_OBJECTS_WHILE_STARTING)
-    # The SDK defines hundreds of models, and we use a few. Each is then built at its first use.
-    BaseModel.model_config["defer_build"] = True
-
-
-def _settle() -> None:
-    BaseModel.model_config.pop("defer_build", None)
-    # What is loaded by now stays, so the collector need not walk it again and again.
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_WHILE_SERVING)
+        (self.forced if self.asked.is_set() else self.asked).set()
 
 
 async def run(
@@ -59,8 +37,6 @@ async def run(
             async with until(stop.asked):
                 await stack.enter_async_context(shelf)
             if not stop.asked.is_set():
-                # At the service's first wait, and so after its own imports.
-                asyncio.get_running_loop().call_soon(_settle)
                 await service(stop)
 
 

@@ -1,36 +1,71 @@
-"""Serving one client over standard input and output.
+"""The stdio transport: one client, and one JSON-RPC message a line.
 
 The SDK's own transport reads lines of any length, leaves most bad ones unanswered and drops the
 requests in flight when input ends, so its server runs on these streams instead.
 """
 
 import asyncio
+import codecs
+import json
 import logging
 import queue
+import re
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import BinaryIO
 
 import anyio
+import pydantic_core
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.shared.message import SessionMessage
-from mcp_types import JSONRPCMessage, JSONRPCNotification, JSONRPCRequest, RequestId
+from mcp_types import (
+    INVALID_REQUEST,
+    PARSE_ERROR,
+    ErrorData,
+    JSONRPCError,
+    JSONRPCMessage,
+    JSONRPCNotification,
+    JSONRPCRequest,
+    JSONRPCResponse,
+    RequestId,
+)
 
-from dogudana.core import Language
-from dogudana.mcp.server import lines
-from dogudana.mcp.server.gateway import Gateway
+from dogudana.core import MAX_DEPTH, MAX_MESSAGE_BYTES, Json, Language
+from dogudana.mcp.server.gateway import TOO_DEEP, Gateway
 from dogudana.mcp.server.shutdown import Stop, until
-from dogudana.mcp.server.wire import Wire
 from dogudana.shelf import Shelf
+from dogudana.text import Message, Phrase
 
-LAST_ANSWERS_SECONDS = 3
+DRAIN_SECONDS = 3
 """How long requests may still take once input has ended, as it does early in a pipeline."""
+
+TOO_LARGE = Phrase(
+    "The message is larger than the limit of {limit} MiB.",
+    "メッセージが上限の {limit} MiB を超えています。",
+)
+NOT_JSON = Phrase("The line is not JSON: {reason}.", "この行は JSON ではありません: {reason}。")
+NOT_A_MESSAGE = Phrase(
+    "The line is not one JSON-RPC 2.0 message.",
+    "この行は単一の JSON-RPC 2.0 メッセージではありません。",
+)
+
+_EDGE = 1024
+_ID = rb'"id"\s*:\s*(-?\d{1,18}|"[^"\\\x00-\x1f]*")\s*'
+_OTHER = rb'"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*'
+# Serializers put the id before the params or after them, so one end of the line has it.
+_LEADING_ID = re.compile(rb"\s*\{\s*(?:%b,\s*)*%b[,}]" % (_OTHER, _ID))
+_TRAILING_ID = re.compile(rb",\s*%b(?:,\s*%b)*\}\s*$" % (_ID, _OTHER))
+_RESPONSE = re.compile(rb'\s*\{\s*(?:(?:%b|%b),\s*)*"(?:result|error)"' % (_OTHER, _ID))
 
 logger = logging.getLogger("dogudana")
 
 
-async def serve_stdio(shelf: Shelf, wire: Wire, role: str | None, stop: Stop) -> None:
-    outgoing = _Outgoing(wire, stop)
-    incoming = _Incoming(wire, outgoing, shelf.language)
+async def serve_stdio(
+    shelf: Shelf, stdin: BinaryIO, stdout: BinaryIO, role: str | None, stop: Stop
+) -> None:
+    outgoing = _Outgoing(stdout, stop)
+    incoming = _Incoming(stdin, outgoing, shelf.language)
     async with Gateway(shelf, role, stop.asked) as gateway, until(stop.asked):
         server = gateway.server
         await server.run(incoming, outgoing, server.create_initialization_options())
@@ -40,19 +75,19 @@ async def serve_stdio(shelf: Shelf, wire: Wire, role: str | None, stop: Stop) ->
 class _Outgoing(ObjectSendStream[SessionMessage]):
     """Written by a thread, so that a client that stops reading can't freeze the event loop."""
 
-    def __init__(self, wire: Wire, stop: Stop) -> None:
-        self.owed: set[RequestId | None] = set()
-        """The ids of the requests that are still to be answered."""
+    def __init__(self, stdout: BinaryIO, stop: Stop) -> None:
+        self.pending: set[RequestId | None] = set()
+        """The ids of the requests in flight."""
         self.answered = asyncio.Event()
         self._lines = queue.SimpleQueue[bytes]()
         loop = asyncio.get_running_loop()
 
         def write() -> None:
             try:
-                with wire.outgoing:
+                with stdout:
                     for line in iter(self._lines.get, b""):
-                        wire.outgoing.write(line)
-                        wire.outgoing.flush()
+                        stdout.write(line)
+                        stdout.flush()
             except OSError:
                 with suppress(RuntimeError):  # The loop has closed.
                     loop.call_soon_threadsafe(stop.ask)
@@ -64,7 +99,7 @@ class _Outgoing(ObjectSendStream[SessionMessage]):
         message = item.message
         self.write(message)
         if not isinstance(message, JSONRPCRequest | JSONRPCNotification):
-            self.owed.discard(message.id)
+            self.pending.discard(message.id)
             self.answered.set()
 
     def write(self, message: JSONRPCMessage) -> None:
@@ -81,7 +116,7 @@ class _Outgoing(ObjectSendStream[SessionMessage]):
 class _Incoming(ObjectReceiveStream[SessionMessage | Exception]):
     """Read by a thread, which alone works with a pipe, a file or a terminal on every system."""
 
-    def __init__(self, wire: Wire, outgoing: _Outgoing, language: Language) -> None:
+    def __init__(self, stdin: BinaryIO, outgoing: _Outgoing, language: Language) -> None:
         self._outgoing = outgoing
         self._language = language
         self._lines = asyncio.Queue[bytes]()
@@ -90,7 +125,7 @@ class _Incoming(ObjectReceiveStream[SessionMessage | Exception]):
         def read() -> None:
             with suppress(RuntimeError):  # The loop has closed.
                 with suppress(OSError):
-                    for line in lines.read_lines(wire.incoming):
+                    for line in read_lines(stdin):
                         loop.call_soon_threadsafe(self._lines.put_nowait, line)
                 loop.call_soon_threadsafe(self._lines.put_nowait, b"")
 
@@ -99,35 +134,90 @@ class _Incoming(ObjectReceiveStream[SessionMessage | Exception]):
     async def receive(self) -> SessionMessage:
         while line := await self._lines.get():
             try:
-                message = lines.parse(line)
-            except lines.BadLineError as bad:
+                message = parse(line)
+            except BadLineError as bad:
                 logger.warning(bad.why.say(self._language))
                 if bad.is_response:
                     # It answers a request of ours, which now fails rather than waits.
                     return SessionMessage(bad.as_message(self._language))
                 self._outgoing.write(bad.as_message(self._language))
             else:
-                self._note(message)
+                self._track(message)
                 return SessionMessage(message)
         self._lines.put_nowait(b"")
-        await self._await_last_answers()
+        await self._drain()
         raise anyio.EndOfStream
 
-    def _note(self, message: JSONRPCMessage) -> None:
+    def _track(self, message: JSONRPCMessage) -> None:
         match message:
             case JSONRPCRequest() if message.method != "subscriptions/listen":
-                self._outgoing.owed.add(message.id)
+                self._outgoing.pending.add(message.id)
             case JSONRPCNotification(
                 method="notifications/cancelled", params={"requestId": str() | int() as cancelled}
             ):
-                self._outgoing.owed.discard(cancelled)
+                self._outgoing.pending.discard(cancelled)
 
-    async def _await_last_answers(self) -> None:
-        with anyio.move_on_after(LAST_ANSWERS_SECONDS):
-            while self._outgoing.owed:
+    async def _drain(self) -> None:
+        with anyio.move_on_after(DRAIN_SECONDS):
+            while self._outgoing.pending:
                 self._outgoing.answered.clear()
                 await self._outgoing.answered.wait()
-        self._outgoing.owed.clear()
+        self._outgoing.pending.clear()
 
     async def aclose(self) -> None:
         """A thread that is blocked on a read can't be stopped; it ends with the process."""
+
+
+class BadLineError(Exception):
+    def __init__(self, line: bytes, code: int, why: Message) -> None:
+        super().__init__(why)
+        self.code = code
+        self.why = why
+        self.is_response = bool(_RESPONSE.match(line[:_EDGE]))
+        found = _LEADING_ID.match(line[:_EDGE]) or _TRAILING_ID.search(line[-_EDGE:])
+        self.id: RequestId | None = json.loads(found[1].decode(errors="replace")) if found else None
+
+    def as_message(self, language: Language) -> JSONRPCError:
+        error = ErrorData(code=self.code, message=self.why.say(language))
+        return JSONRPCError(jsonrpc="2.0", id=self.id, error=error)
+
+
+def read_lines(stream: BinaryIO) -> Iterator[bytes]:
+    """The lines that hold something. One past the limit loses its middle, and stays past it."""
+    limit = MAX_MESSAGE_BYTES + len(b"\r\n")
+    while line := stream.readline(limit):
+        chunk, end = line, b""
+        while len(chunk) == limit and not chunk.endswith(b"\n"):
+            chunk = stream.readline(limit)
+            end = (end + chunk)[-_EDGE:]
+        content = (line + end).removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+        if content and not content.isspace():
+            yield content
+
+
+def parse(line: bytes) -> JSONRPCMessage:
+    if len(line) > MAX_MESSAGE_BYTES:
+        raise BadLineError(line, INVALID_REQUEST, TOO_LARGE(limit=MAX_MESSAGE_BYTES // 2**20))
+    try:
+        value = pydantic_core.from_json(line)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise BadLineError(line, INVALID_REQUEST, TOO_DEEP(limit=MAX_DEPTH)) from None
+        raise BadLineError(line, PARSE_ERROR, NOT_JSON(reason=error)) from None
+    try:
+        return _kind_of(value).model_validate(value)
+    except ValueError:
+        raise BadLineError(line, INVALID_REQUEST, NOT_A_MESSAGE()) from None
+
+
+def _kind_of(value: Json) -> type[JSONRPCMessage]:
+    match value:
+        case {"id": None, "method": str(method)} if method.startswith("notifications/"):
+            return JSONRPCNotification
+        case {"id": _, "method": _}:
+            return JSONRPCRequest
+        case {"method": _}:
+            return JSONRPCNotification
+        case {"result": _}:
+            return JSONRPCResponse
+    return JSONRPCError

@@ -43,19 +43,19 @@ class Listener:
         return method in self.methods
 
 
-class Changes:
-    def __init__(self, library: Resources, closing: asyncio.Event) -> None:
-        self._library = library
+class Subscriptions:
+    def __init__(self, resources: Resources, closing: asyncio.Event) -> None:
+        self._resources = resources
         self._closing = closing
         self._listeners: set[Listener] = set()
-        self._sessions: dict[str | None, Listener] = {}
+        self.sessions: dict[str | None, Listener] = {}
         self._unsubscribing: set[asyncio.Task[None]] = set()
         # A late unsubscribe must not undo another client's new subscription.
         self._in_order = asyncio.Lock()
 
     def publish(self, server: str, method: str, params: JsonObject) -> None:
         if method in _LIST_CHANGES.values():
-            self._library.forget(server)
+            self._resources.forget(server)
         # A source's `_meta` speaks of its own subscription.
         params = {key: value for key, value in params.items() if key != "_meta"}
         for listener in self._listeners:
@@ -64,21 +64,21 @@ class Changes:
 
     def session(self, ctx: Context) -> Listener:
         """A client that never sent `notifications/initialized` gets one that hears nothing."""
-        return self._sessions.get(session_of(ctx)) or Listener(set())
+        return self.sessions.get(session_of(ctx)) or Listener(set())
 
     async def follow_session(self, ctx: Context, *, hears_logs: bool) -> None:
         """Relay to a handshake-era client. The SDK cancels this when the session ends."""
         session_id = session_of(ctx)
-        if session_id in self._sessions:
+        if session_id in self.sessions:
             return
         logs = ["notifications/message"] if hears_logs else []
         with self._listening({*_LIST_CHANGES.values(), *logs}) as listener:
-            self._sessions[session_id] = listener
+            self.sessions[session_id] = listener
             try:
                 while True:
                     await notify(ctx, *await listener.backlog.get(), related=False)
             finally:
-                del self._sessions[session_id]
+                del self.sessions[session_id]
 
     async def listen(self, ctx: Context, role: Role) -> JsonObject:
         """Serve `subscriptions/listen`, until its client or the server goes away."""
@@ -104,14 +104,14 @@ class Changes:
         if len(listener.watched) >= MAX_SUBSCRIPTIONS:
             raise ProtocolError(INVALID_REQUEST, f"At most {MAX_SUBSCRIPTIONS} subscriptions.")
         async with self._in_order:
-            listener.watched[uri] = await self._library.subscribe(uri, role, Client())
+            listener.watched[uri] = await self._resources.subscribe(uri, role, Client())
 
     async def unsubscribe(self, listener: Listener, uri: str) -> None:
         server = listener.watched.pop(uri, None)
         async with self._in_order:
             if server is not None and not any(uri in other.watched for other in self._listeners):
                 with suppress(ProtocolError):
-                    await self._library.unsubscribe(uri, server)
+                    await self._resources.unsubscribe(uri, server)
 
     def close(self) -> None:
         for task in self._unsubscribing:

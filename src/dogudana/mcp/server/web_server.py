@@ -118,7 +118,7 @@ class _Uvicorn(uvicorn.Server):
         return await super().on_tick(counter) or self._stop.asked.is_set()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        async with until(self._stop.insisted):
+        async with until(self._stop.forced):
             await super().shutdown(sockets)
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana.core import MAX_MESSAGE_BYTES
-from dogudana.mcp.server.lines import BadLineError, parse, read_lines
+from dogudana.mcp.server.stdio import BadLineError, parse, read_lines
 
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'
 
