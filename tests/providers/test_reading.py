@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from jsonschema_rs import meta
 
-from dogudana.schema.normalize import mend
+from dogudana.schema.normalize import normalize
 from dogudana.schema.validator import validator_for
 from dogudana.text import SetupError
 from tests.support.dialects import NUMBER, TEXT, junk_schemas, obj, read, tool
@@ -85,7 +85,7 @@ def test_a_file_without_tools_says_so(document):
 
 def test_a_sound_definition_is_not_touched():
     definition = tool({"type": "object", "anyOf": [{"required": ["a"]}]}, "a.b")
-    assert mend(definition) is definition
+    assert normalize(definition) is definition
 
 
 @pytest.mark.parametrize(
@@ -100,21 +100,21 @@ def test_a_sound_definition_is_not_touched():
     ],
 )
 def test_mending(broken, mended):
-    assert mend(tool(broken)).input_schema == mended
+    assert normalize(tool(broken)).input_schema == mended
 
 
 def test_what_cannot_be_mended_is_set_aside():
-    assert [mend(tool(name="")), mend(tool({"type": "array"})), mend(tool("x"))] == [None] * 3
+    assert [normalize(tool(name="")), normalize(tool({"type": "array"})), normalize(tool("x"))] == [None] * 3
 
 
 def test_mending_drops_what_older_clients_refuse():
-    assert mend(tool(output_schema={"type": "array"}, annotations={"readOnlyHint": "no"})) == tool()
+    assert normalize(tool(output_schema={"type": "array"}, annotations={"readOnlyHint": "no"})) == tool()
 
 
 @settings(max_examples=300)
 @given(junk_schemas)
 def test_whatever_is_mended_is_valid_and_settled(schema):
-    if mended := mend(tool(obj(id=schema))):
+    if mended := normalize(tool(obj(id=schema))):
         assert meta.is_valid(mended.input_schema)
         validator_for(mended.input_schema)
-        assert mend(mended) is mended
+        assert normalize(mended) is mended

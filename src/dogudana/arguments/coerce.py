@@ -6,9 +6,9 @@ from contextlib import suppress
 from decimal import Decimal
 
 from dogudana.arguments.decode import UnreadableError, decode
-from dogudana.arguments.shapes import Shape
 from dogudana.arguments.spelling import respelled
 from dogudana.core import Json, compact
+from dogudana.schema.variants import ValueSchema
 
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
 # A leading zero may mean octal or a code, except before a single digit, as in a month.
@@ -21,12 +21,12 @@ _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-def readings(value: Json, shape: Shape) -> Iterator[tuple[str, Json]]:
+def readings(value: Json, schema: ValueSchema) -> Iterator[tuple[str, Json]]:
     """Each with the kind of repair that it would be. The schema has yet to judge them."""
     if isinstance(value, str):
-        yield from _from_text(value, shape)
+        yield from _from_text(value, schema)
     elif isinstance(value, bool):
-        yield from _choices(compact(value), shape)
+        yield from _choices(compact(value), schema)
     elif isinstance(value, int):
         # A larger number may have been rounded on its way here, and 1.10 has become 1.1.
         if abs(value) <= _LARGEST_EXACT_INTEGER:
@@ -34,21 +34,21 @@ def readings(value: Json, shape: Shape) -> Iterator[tuple[str, Json]]:
         if value in (0, 1):
             yield "boolean_from_number", bool(value)
     elif isinstance(value, float):
-        yield from _choices(str(value), shape)
+        yield from _choices(str(value), schema)
     elif value is not None:
         if isinstance(value, dict) and value and list(value) == list(map(str, range(len(value)))):
             yield "list_from_object", list(value.values())
-        if _wants_json_text(shape):
+        if _wants_json_text(schema):
             yield "string_from_json", compact(value)
 
 
-def means_nothing(value: Json, shape: Shape) -> bool:
+def means_nothing(value: Json, schema: ValueSchema) -> bool:
     """Whether a refused value is how models say that they have none to give."""
     if not isinstance(value, str):
         return value is None
     word = value.strip()
     # Among words, "None" could be meant as a choice, such as no access at all.
-    return word in ("", "null", "undefined") or (word == "None" and not shape.taking("string"))
+    return word in ("", "null", "undefined") or (word == "None" and not schema.taking("string"))
 
 
 def may_stand_alone(value: Json) -> bool:
@@ -59,7 +59,7 @@ def may_stand_alone(value: Json) -> bool:
     return value is not None and value != {} and not isinstance(value, list)
 
 
-def _from_text(text: str, shape: Shape) -> Iterator[tuple[str, Json]]:
+def _from_text(text: str, schema: ValueSchema) -> Iterator[tuple[str, Json]]:
     if text.lstrip().startswith(("{", "[", '"', "'", "`")):
         with suppress(UnreadableError):
             yield "decoded_json", decode(text)[0]
@@ -67,15 +67,15 @@ def _from_text(text: str, shape: Shape) -> Iterator[tuple[str, Json]]:
     narrow = text.translate(_HALF_WIDTH).strip()
     if (number := _number(narrow)) is not None:
         yield "number_from_string", number
-    if narrow.lower() in _BOOLEANS and not (number is not None and shape.accepts(number)):
+    if narrow.lower() in _BOOLEANS and not (number is not None and schema.accepts(number)):
         yield "boolean_from_string", _BOOLEANS[narrow.lower()]
-    if narrow and means_nothing(narrow, shape):
+    if narrow and means_nothing(narrow, schema):
         yield "null_from_string", None
-    yield from _choices(text, shape)
+    yield from _choices(text, schema)
     # Only where the text is a code of some kind: prose is never rewritten to fit a length.
-    if any(form.get("pattern") or form.get("format") for form in shape.taking("string")):
-        yield "text_form", text.strip() if shape.accepts(text.strip()) else narrow
-    formats = {form.get("format") for form in shape.taking("string")}
+    if any(variant.get("pattern") or variant.get("format") for variant in schema.taking("string")):
+        yield "text_form", text.strip() if schema.accepts(text.strip()) else narrow
+    formats = {variant.get("format") for variant in schema.taking("string")}
     if formats & {"date", "date-time"} and (date := _YEAR_FIRST.fullmatch(narrow)):
         year, month, day, clock = date.groups()
         yield "date_form", f"{year}-{month:0>2}-{day:0>2}" + (f"T{clock}" if clock else "")
@@ -91,15 +91,20 @@ def _number(text: str) -> int | float | None:
     return float(exact) if Decimal(repr(float(exact))) == exact else None
 
 
-def _choices(text: str, shape: Shape) -> Iterator[tuple[str, Json]]:
-    words = [choice for form in shape.forms for choice in form.choices if isinstance(choice, str)]
+def _choices(text: str, schema: ValueSchema) -> Iterator[tuple[str, Json]]:
+    words = [
+        choice
+        for variant in schema.variants
+        for choice in variant.choices
+        if isinstance(choice, str)
+    ]
     for choice in respelled(text, words):
         yield "choice_spelling", choice
 
 
-def _wants_json_text(shape: Shape) -> bool:
+def _wants_json_text(schema: ValueSchema) -> bool:
     """Some clients parse a string that holds JSON, though the tool wants it as a string."""
     return any(
-        "json" in f"{form.get('contentMediaType')} {form.get('description')}".lower()
-        for form in shape.taking("string")
+        "json" in f"{variant.get('contentMediaType')} {variant.get('description')}".lower()
+        for variant in schema.taking("string")
     )

@@ -7,9 +7,9 @@ from itertools import islice
 from jsonschema_rs import ValidationError
 
 from dogudana.arguments.repair import Repaired
-from dogudana.arguments.shapes import Form, Outline, Path, dotted, kind_of
 from dogudana.arguments.spelling import folded, respelled
 from dogudana.core import Json, Language, compact
+from dogudana.schema.variants import InputSchema, Path, Variant, dotted, kind_of
 from dogudana.text import Phrase, nearest, shorten
 
 _MOST_ERRORS = 200
@@ -71,27 +71,27 @@ class Fault:
         return phrase.say(language, place=shorten(dotted(self.path), 100), what=self.what)
 
 
-def faults_of(repaired: Repaired, outline: Outline, language: Language) -> list[Fault]:
+def faults_of(repaired: Repaired, inputs: InputSchema, language: Language) -> list[Fault]:
     """Every fault that repair has left, each once."""
     arguments = repaired.value
-    teller = _Teller(repaired, outline, language)
-    faults = list(teller.tell(_errors(arguments, outline)))
+    explainer = _Explainer(repaired, inputs, language)
+    faults = list(explainer.tell(_errors(arguments, inputs)))
     for *parent, key in repaired.near_misses:
-        faults += teller.unknown(tuple(parent), [str(key)])
+        faults += explainer.unknown(tuple(parent), [str(key)])
     # A barred key is unknown, whatever else the schema has to say of its value.
-    barred = barred_keys(arguments, outline)
+    barred = barred_keys(arguments, inputs)
     faults = [fault for fault in faults if not (fault.path and fault.path[0] in barred)]
-    faults += teller.unknown((), barred)
-    return teller.with_allowed_keys(list(dict.fromkeys(faults)))
+    faults += explainer.unknown((), barred)
+    return explainer.with_allowed_keys(list(dict.fromkeys(faults)))
 
 
-def _errors(arguments: Json, outline: Outline) -> Iterator[ValidationError]:
+def _errors(arguments: Json, inputs: InputSchema) -> Iterator[ValidationError]:
     """The validator builds all its errors at once, so a very long list is judged by its start."""
     start = _clipped(arguments)
-    yield from islice(outline.validator.iter_errors(start), _MOST_ERRORS)
+    yield from islice(inputs.validator.iter_errors(start), _MOST_ERRORS)
     if start != arguments:
         try:
-            outline.validator.validate(arguments)
+            inputs.validator.validate(arguments)
         except ValidationError as first:
             yield first
 
@@ -102,12 +102,12 @@ def _clipped(value: Json) -> Json:
     return list(map(_clipped, value[:_MOST_ITEMS])) if isinstance(value, list) else value
 
 
-def barred_keys(arguments: Json, outline: Outline) -> list[str]:
+def barred_keys(arguments: Json, inputs: InputSchema) -> list[str]:
     """In any spelling, since a tool that takes extra keys may be as lenient as we are."""
-    if not outline.barred:
+    if not inputs.barred:
         return []
-    barred = set(map(folded, outline.barred))
-    declared = {key for form in outline.root.forms for key in form.properties}
+    barred = set(map(folded, inputs.barred))
+    declared = {key for variant in inputs.root.variants for key in variant.properties}
     return [key for key in arguments if key not in declared and folded(key) in barred]
 
 
@@ -115,10 +115,10 @@ def type_of(value: Json) -> Phrase:
     return _TYPES[kind_of(value)]
 
 
-class _Teller:
-    def __init__(self, repaired: Repaired, outline: Outline, language: Language) -> None:
+class _Explainer:
+    def __init__(self, repaired: Repaired, inputs: InputSchema, language: Language) -> None:
         self._repaired = repaired
-        self._outline = outline
+        self._outline = inputs
         self._language = language
         self._allowed: dict[Fault, list[str]] = {}
 
@@ -144,7 +144,9 @@ class _Teller:
                 yield self._fault(path, OTHER, keyword=keyword)
 
     def unknown(self, path: Path, keys: Sequence[str]) -> Iterator[Fault]:
-        known = list(dict.fromkeys(key for form in self._forms(path) for key in form.properties))
+        known = list(
+            dict.fromkeys(key for variant in self._variants(path) for key in variant.properties)
+        )
         for key in keys[:_MOST_ERRORS]:
             guesses = respelled(key, known) or nearest(key, known, limit=1, cutoff=0.7)
             meant = self._repaired.near_misses.get((*path, key)) or next(iter(guesses), None)
@@ -205,15 +207,17 @@ class _Teller:
         either = OR.say(self._language).join(wanted)
         return self._fault(path, WRONG_TYPE, wanted=either, given=type_of(errors[0].instance))
 
-    def _forms(self, path: Path) -> list[Form]:
-        forms, value = self._outline.root.forms, self._repaired.value
+    def _variants(self, path: Path) -> list[Variant]:
+        variants, value = self._outline.root.variants, self._repaired.value
         for step in path:
             # The validator reports a key made of digits as a number.
             key: Json = str(step) if isinstance(value, dict) else step
-            shapes = {f.field(key) if isinstance(key, str) else f.item(key): None for f in forms}
-            forms = [form for shape in shapes for form in shape.forms]
+            schemas = {
+                f.field(key) if isinstance(key, str) else f.item(key): None for f in variants
+            }
+            variants = [variant for schema in schemas for variant in schema.variants]
             value = value.get(key) if isinstance(value, dict) else value[key]
-        return forms
+        return variants
 
     def _fault(self, path: Path, phrase: Phrase, **values: object) -> Fault:
         return Fault(path, phrase.say(self._language, **values))

@@ -1,12 +1,12 @@
-"""Mends arguments that can mean only one thing. The value given is never changed in place."""
+"""Repairs arguments that can mean only one thing. The value given is never changed in place."""
 
 from dataclasses import dataclass, field
 
 from dogudana.arguments.coerce import may_stand_alone, means_nothing, readings
 from dogudana.arguments.decode import UnreadableError, decode
-from dogudana.arguments.shapes import Form, Path, Shape
 from dogudana.arguments.spelling import folded, mistyped, respelled
 from dogudana.core import MAX_DEPTH, Json, JsonObject, digest
+from dogudana.schema.variants import Path, ValueSchema, Variant
 
 _WRAPPERS = frozenset(
     {"arguments", "args", "parameters", "params", "input", "toolinput", "kwargs", "properties"}
@@ -30,161 +30,167 @@ class Repaired:
         return part.value
 
 
-def repair(arguments: JsonObject, shape: Shape, tool: str) -> Repaired:
-    """Mends all that it can, so that the faults which remain are the caller's real ones."""
+def repair(arguments: JsonObject, schema: ValueSchema, tool: str) -> Repaired:
+    """Repairs all that it can, so that the faults which remain are the caller's real ones."""
     whole = Repaired(arguments)
-    if (inner := _unwrapped(arguments, shape, tool)) is not None:
+    if (inner := _unwrapped(arguments, schema, tool)) is not None:
         whole = Repaired(inner, [((), "unwrapped")])
-    elif key := _missing_wrapper(arguments, shape):
+    elif key := _missing_wrapper(arguments, schema):
         whole = Repaired({key: arguments}, [((key,), "wrapped")])
-    whole.value = whole.absorb(_Repairer().mend(whole.value, shape, ()))
+    whole.value = whole.absorb(_Repairer().repair(whole.value, schema, ()))
     return whole
 
 
-def _declared(shape: Shape) -> set[str]:
-    return {folded(key) for form in shape.taking("object") for key in form.properties}
+def _declared(schema: ValueSchema) -> set[str]:
+    return {folded(key) for variant in schema.taking("object") for key in variant.properties}
 
 
-def _unwrapped(arguments: JsonObject, shape: Shape, tool: str) -> JsonObject | None:
+def _unwrapped(arguments: JsonObject, schema: ValueSchema, tool: str) -> JsonObject | None:
     """The arguments within `{"arguments": …}`, with or without the tool's name beside them."""
     keys = [key for key, value in arguments.items() if not (key in _NAMING_KEYS and value == tool)]
     if len(keys) != 1 or not (keys[0] == tool or folded(keys[0]) in _WRAPPERS):
         return None
-    inner, declared = arguments[keys[0]], _declared(shape)
+    inner, declared = arguments[keys[0]], _declared(schema)
     try:
         inner = decode(inner)[0] if isinstance(inner, str) else inner
     except UnreadableError:
         return None
     if not isinstance(inner, dict) or folded(keys[0]) in declared:
         return None
-    if shape.accepts(arguments) and not declared & set(map(folded, inner)):
+    if schema.accepts(arguments) and not declared & set(map(folded, inner)):
         return None
     return inner
 
 
-def _missing_wrapper(arguments: JsonObject, shape: Shape) -> str | None:
+def _missing_wrapper(arguments: JsonObject, schema: ValueSchema) -> str | None:
     """A tool's one parameter, if that is an object whose fields were sent in its place."""
-    if len(shape.forms) != 1 or len(shape.forms[0].properties) != 1:
+    if len(schema.variants) != 1 or len(schema.variants[0].properties) != 1:
         return None
-    [(key, inner)] = shape.forms[0].properties.items()
+    [(key, inner)] = schema.variants[0].properties.items()
     sent = set(map(folded, arguments))
     flattened = sent and sent <= _declared(inner) - {folded(key)}
-    return key if flattened and not shape.accepts(arguments) else None
+    return key if flattened and not schema.accepts(arguments) else None
 
 
 class _Repairer:
     def __init__(self) -> None:
         self._steps = 0
 
-    def mend(self, value: Json, shape: Shape, path: Path, *, may_wrap: bool = True) -> Repaired:
+    def repair(
+        self, value: Json, schema: ValueSchema, path: Path, *, may_wrap: bool = True
+    ) -> Repaired:
         self._steps += 1
         if self._steps > _MOST_STEPS or len(path) > MAX_DEPTH:
             return Repaired(value)
-        if shape.accepts(value):
-            return self._check_keys(value, shape, path)
-        forms = shape.forms_for(value)
-        attempts = self._within(value, forms, path)
+        if schema.accepts(value):
+            return self._check_keys(value, schema, path)
+        variants = schema.variants_for(value)
+        attempts = self._within(value, variants, path)
         # A value of the right type that breaks a rule must not slip past it as another type.
-        keeps_type = any(not form.choices for form in forms)
+        keeps_type = any(not variant.choices for variant in variants)
         may_wrap = may_wrap and not keeps_type
-        for kind, reading in readings(value, shape):
+        for kind, reading in readings(value, schema):
             if not keeps_type or type(reading) is type(value):
-                found = self._read_as(reading, kind, shape, path, may_wrap)
+                found = self._read_as(reading, kind, schema, path, may_wrap)
                 attempts += [_after(attempt, path, kind) for attempt in found]
         if may_wrap and not attempts:
-            attempts = self._as_list(value, shape, path)
-        if valid := [attempt for attempt in attempts if shape.accepts(attempt.value)]:
+            attempts = self._as_list(value, schema, path)
+        if valid := [attempt for attempt in attempts if schema.accepts(attempt.value)]:
             unambiguous = len(valid) == 1 or len({digest(attempt.value) for attempt in valid}) == 1
             return valid[0] if unambiguous else Repaired(value)
         # Still invalid, but "20" is better told that it is too large than that it is a string.
         return max(attempts, key=lambda attempt: len(attempt.repairs), default=Repaired(value))
 
     def _read_as(
-        self, reading: Json, kind: str, shape: Shape, path: Path, may_wrap: bool
+        self, reading: Json, kind: str, schema: ValueSchema, path: Path, may_wrap: bool
     ) -> list[Repaired]:
-        if shape.accepts(reading):
-            return [self._check_keys(reading, shape, path)]
-        forms = shape.forms_for(reading)
+        if schema.accepts(reading):
+            return [self._check_keys(reading, schema, path)]
+        variants = schema.variants_for(reading)
         if kind == "decoded_json" and isinstance(reading, str):
-            return [self.mend(reading, shape, path, may_wrap=may_wrap)]
-        if not forms:
+            return [self.repair(reading, schema, path, may_wrap=may_wrap)]
+        if not variants:
             return (
-                self._as_list(reading, shape, path) if may_wrap and kind == "decoded_json" else []
+                self._as_list(reading, schema, path) if may_wrap and kind == "decoded_json" else []
             )
         if isinstance(reading, dict | list):
-            return self._within(reading, forms, path)
+            return self._within(reading, variants, path)
         return [Repaired(reading)] if kind == "number_from_string" else []
 
-    def _check_keys(self, value: Json, shape: Shape, path: Path) -> Repaired:
+    def _check_keys(self, value: Json, schema: ValueSchema, path: Path) -> Repaired:
         """A valid value can still hold a misspelt key, which its tool would ignore."""
         if not isinstance(value, dict | list):
             return Repaired(value)
-        forms = shape.forms_for(value)
-        if len(forms) > 1:
-            forms = [form for form in forms if form.accepts(value)]
-        attempts = self._within(value, forms, path, valid=True)
+        variants = schema.variants_for(value)
+        if len(variants) > 1:
+            variants = [variant for variant in variants if variant.accepts(value)]
+        attempts = self._within(value, variants, path, valid=True)
         if all(attempt.repairs or attempt.near_misses for attempt in attempts) and attempts:
             return attempts[0]
         return Repaired(value)
 
     def _within(
-        self, value: Json, forms: list[Form], path: Path, *, valid: bool = False
+        self, value: Json, variants: list[Variant], path: Path, *, valid: bool = False
     ) -> list[Repaired]:
         if isinstance(value, dict):
-            return [self._object(value, form, path, valid) for form in forms]
+            return [self._object(value, variant, path, valid) for variant in variants]
         if isinstance(value, list):
-            return [self._list(value, form, path, valid) for form in forms]
+            return [self._list(value, variant, path, valid) for variant in variants]
         return []
 
-    def _as_list(self, value: Json, shape: Shape, path: Path) -> list[Repaired]:
+    def _as_list(self, value: Json, schema: ValueSchema, path: Path) -> list[Repaired]:
         if not may_stand_alone(value):
             return []
         attempts = []
-        for form in shape.taking("array"):
-            item = self.mend(value, form.item(0), (*path, 0), may_wrap=False)
-            if form.item(0).accepts(item.value) or (
-                isinstance(value, dict) and form.item(0).taking("object")
+        for variant in schema.taking("array"):
+            item = self.repair(value, variant.item(0), (*path, 0), may_wrap=False)
+            if variant.item(0).accepts(item.value) or (
+                isinstance(value, dict) and variant.item(0).taking("object")
             ):
                 item.value = [item.value]
                 attempts.append(_after(item, path, "list_from_item"))
         return attempts
 
-    def _list(self, items: list[Json], form: Form, path: Path, valid: bool) -> Repaired:
+    def _list(self, items: list[Json], variant: Variant, path: Path, valid: bool) -> Repaired:
         whole = Repaired(list(items))
         for index, item in enumerate(items):
             if self._steps > _MOST_STEPS:
                 break
             if not valid or isinstance(item, dict | list):
-                whole.value[index] = whole.absorb(self.mend(item, form.item(index), (*path, index)))
+                whole.value[index] = whole.absorb(
+                    self.repair(item, variant.item(index), (*path, index))
+                )
         return whole
 
-    def _object(self, fields: JsonObject, form: Form, path: Path, valid: bool) -> Repaired:
+    def _object(self, fields: JsonObject, variant: Variant, path: Path, valid: bool) -> Repaired:
         whole = Repaired({})
         for sent, value in fields.items():
             key = sent
-            if sent not in form.properties and form.properties and self._steps <= _MOST_STEPS:
-                key = self._meant(sent, fields, form, path, whole)
+            if sent not in variant.properties and variant.properties and self._steps <= _MOST_STEPS:
+                key = self._meant(sent, fields, variant, path, whole)
             if valid and key == sent and not isinstance(value, dict | list):
                 whole.value[key] = value
                 continue
-            shape = form.field(key)
-            optional = key in form.properties and key not in form.required
-            if optional and means_nothing(value, shape) and not shape.accepts(value):
+            schema = variant.field(key)
+            optional = key in variant.properties and key not in variant.required
+            if optional and means_nothing(value, schema) and not schema.accepts(value):
                 whole.repairs.append(((*path, key), "dropped_empty"))
             else:
-                whole.value[key] = whole.absorb(self.mend(value, shape, (*path, key)))
+                whole.value[key] = whole.absorb(self.repair(value, schema, (*path, key)))
         return whole
 
-    def _meant(self, sent: str, fields: JsonObject, form: Form, path: Path, whole: Repaired) -> str:
+    def _meant(
+        self, sent: str, fields: JsonObject, variant: Variant, path: Path, whole: Repaired
+    ) -> str:
         """The key to use for an undeclared one. A mere likeness is noted, never acted on."""
-        self._steps += len(form.properties)
-        if form.is_map and form.field(sent).accepts(fields[sent]):
+        self._steps += len(variant.properties)
+        if variant.is_map and variant.field(sent).accepts(fields[sent]):
             return sent
-        spellings = respelled(sent, form.properties)
+        spellings = respelled(sent, variant.properties)
         if len(spellings) == 1 and spellings[0] not in fields and spellings[0] not in whole.value:
             whole.repairs.append(((*path, spellings[0]), "key_spelling"))
             return spellings[0]
-        absent = (key for key in form.properties if key not in fields)
+        absent = (key for key in variant.properties if key not in fields)
         if meant := spellings[0] if spellings else mistyped(sent, absent):
             whole.near_misses[*path, sent] = meant
         return sent

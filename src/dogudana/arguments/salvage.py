@@ -4,19 +4,19 @@ import json
 import logging
 from urllib.parse import unquote
 
-from dogudana.arguments.shapes import Outline, dotted, part_at
 from dogudana.core import Json, JsonObject, compact, nests_deeper
 from dogudana.core.pointers import below, value_at
 from dogudana.schema.validator import validator_for
+from dogudana.schema.variants import InputSchema, dotted, part_at
 
 _MOST_FAULTS = 200
 
 
-def outline_of(schema: Json, barred: frozenset[str], tool: str) -> Outline:
+def outline_of(schema: Json, barred: frozenset[str], tool: str) -> InputSchema:
     if schema is None or isinstance(schema, bool):
-        return Outline({}, barred)
+        return InputSchema({}, barred)
     try:
-        return Outline(schema, barred)
+        return InputSchema(schema, barred)
     except ValueError:
         usable, dropped = _usable_part(schema)
     logging.getLogger("dogudana").warning(
@@ -24,7 +24,7 @@ def outline_of(schema: Json, barred: frozenset[str], tool: str) -> Outline:
         tool,
         ", ".join(dropped),
     )
-    return Outline(usable, barred)
+    return InputSchema(usable, barred)
 
 
 def _usable_part(schema: Json) -> tuple[JsonObject, list[str]]:

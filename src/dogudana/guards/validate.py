@@ -8,8 +8,8 @@ from dogudana.arguments.examples import example_for
 from dogudana.arguments.messages import barred_keys, faults_of, type_of
 from dogudana.arguments.repair import Repaired, repair
 from dogudana.arguments.salvage import outline_of
-from dogudana.arguments.shapes import Outline, dotted
 from dogudana.core import Call, Category, Code, JsonObject, Problem, Proceed, Result, Tool
+from dogudana.schema.variants import InputSchema, dotted
 from dogudana.text import Phrase, shorten
 
 _MOST_SHOWN = 30
@@ -29,15 +29,15 @@ SEE_EXAMPLE = Phrase(
     "`example` は正しい形の例です。値は意図するものに置き換えてください。",
 )
 
-_outlines: WeakKeyDictionary[Tool, Outline] = WeakKeyDictionary()
+_outlines: WeakKeyDictionary[Tool, InputSchema] = WeakKeyDictionary()
 
 
 async def validate(call: Call, proceed: Proceed) -> Result:
-    outline = _outlines.get(call.tool) or _outlines.setdefault(call.tool, _outline(call.tool))
+    inputs = _outlines.get(call.tool) or _outlines.setdefault(call.tool, _outline(call.tool))
     try:
         arguments = _as_object(call)
-        if not _is_plainly_valid(arguments, outline):
-            repaired = repair(arguments, outline.root, call.tool.name)
+        if not _is_plainly_valid(arguments, inputs):
+            repaired = repair(arguments, inputs.root, call.tool.name)
             if repaired.repairs:
                 arguments = plain(repaired.value)  # Decoded text may have added depth.
             call.trace.repairs += (
@@ -46,18 +46,18 @@ async def validate(call: Call, proceed: Proceed) -> Result:
             )
             if (
                 repaired.near_misses
-                or barred_keys(arguments, outline)
-                or not outline.validator.is_valid(arguments)
+                or barred_keys(arguments, inputs)
+                or not inputs.validator.is_valid(arguments)
             ):
-                return _refusal(call, outline, _report(call, outline, repaired), repaired)
+                return _refusal(call, inputs, _report(call, inputs, repaired), repaired)
     except UnreadableError as error:
-        return _refusal(call, outline, error.message.say(call.language), Repaired({}))
+        return _refusal(call, inputs, error.message.say(call.language), Repaired({}))
     return await proceed(
         call if arguments is call.arguments else replace(call, arguments=arguments)
     )
 
 
-def _outline(tool: Tool) -> Outline:
+def _outline(tool: Tool) -> InputSchema:
     """A renamed parameter's old name is barred too: it would get past the overlay's rules."""
     policy = tool.policy
     old_names = set(policy.renamed.values()) - tool.definition.parameters.keys()
@@ -82,27 +82,27 @@ def _as_object(call: Call) -> JsonObject:
     raise UnreadableError(NOT_AN_OBJECT(given=type_of(sent)))
 
 
-def _is_plainly_valid(arguments: JsonObject, outline: Outline) -> bool:
+def _is_plainly_valid(arguments: JsonObject, inputs: InputSchema) -> bool:
     """The usual call, which has nowhere for a misspelt key to hide."""
-    forms = outline.root.forms
+    variants = inputs.root.variants
     return (
-        len(forms) == 1
-        and arguments.keys() <= forms[0].properties.keys()
+        len(variants) == 1
+        and arguments.keys() <= variants[0].properties.keys()
         and {dict, list}.isdisjoint(map(type, arguments.values()))
-        and outline.validator.is_valid(arguments)
+        and inputs.validator.is_valid(arguments)
     )
 
 
-def _report(call: Call, outline: Outline, repaired: Repaired) -> str:
-    faults = faults_of(repaired, outline, call.language)
+def _report(call: Call, inputs: InputSchema, repaired: Repaired) -> str:
+    faults = faults_of(repaired, inputs, call.language)
     paths = (shorten(dotted(fault.path), 100) for fault in faults[:_MOST_NOTED])
     call.trace.faults += dict.fromkeys(paths)
     sentences = [fault.sentence(call.language) for fault in faults[:_MOST_SHOWN]]
     return " ".join(sentences + [MORE.say(call.language)] * (len(faults) > _MOST_SHOWN))
 
 
-def _refusal(call: Call, outline: Outline, message: str, sent: Repaired) -> Result:
-    example = example_for(sent, outline, call.tool.policy.secret)
+def _refusal(call: Call, inputs: InputSchema, message: str, sent: Repaired) -> Result:
+    example = example_for(sent, inputs, call.tool.policy.secret)
     hint = CALL_AGAIN.say(call.language, tool=call.tool.name)
     if example is not None:
         hint += SEE_EXAMPLE.say(call.language)

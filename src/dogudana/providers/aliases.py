@@ -1,6 +1,6 @@
-"""Stand-ins for names and keys that a target does not accept.
+"""Aliases for names and keys that a target does not accept.
 
-A stand-in depends only on the names around it, never on the target or on an earlier export, so
+An alias depends only on the names around it, never on the target or on an earlier export, so
 any process can map a call back.
 """
 
@@ -11,6 +11,9 @@ from collections.abc import Iterable
 
 from dogudana.core import Json, digest
 from dogudana.schema.walk import properties_of, required_of, walk
+
+JSON_TEXT = "json_text"
+"""The only key of an object that stands in for a value which a target can't describe."""
 
 _LONGEST = 64
 _MARK_LENGTH = 8

@@ -1,13 +1,15 @@
 """Reading a call in any provider's shape, and answering in the same one."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from dogudana.core import Definition, Json, JsonObject, Result
+from dogudana.core import Definition, Json, JsonObject, Result, nests_deeper
 from dogudana.providers import replies
-from dogudana.providers.aliases import tool_aliases
-from dogudana.providers.restore import parsed, restore
+from dogudana.providers.aliases import JSON_TEXT, key_aliases, tool_aliases
+from dogudana.schema.merge import choices_of
+from dogudana.schema.walk import alternatives, listed, properties_of, required_of, types_of
 from dogudana.text import Phrase, SetupError, shorten
 
 Reply: TypeAlias = Callable[[Result, str | None, str], JsonObject]
@@ -36,7 +38,7 @@ class ProviderCall:
 
 def read_call(provider_call: object, definitions: Sequence[Definition]) -> ProviderCall:
     """From a dict, JSON text or an SDK's object. `definitions` are those that were exported."""
-    fields = _fields(parsed(provider_call))
+    fields = _fields(_parsed(provider_call))
     name, arguments, call_id, write_reply = _parts(fields)
     if not isinstance(name, str):
         shape = f"{type(provider_call).__name__}({', '.join(map(str, fields))})"
@@ -52,7 +54,7 @@ def map_back(name: str, arguments: Json, definitions: Sequence[Definition]) -> t
         definition = next((one for one in definitions if aliases.get(one.name) == name), None)
     if definition is None:
         return name, arguments
-    return definition.name, restore(arguments, definition.input_schema)
+    return definition.name, original_arguments(arguments, definition.input_schema)
 
 
 def _fields(value: object) -> Mapping[str, Json]:
@@ -87,3 +89,79 @@ def _parts(call: Mapping[str, Json]) -> tuple[Json, Json, Json, Reply]:
         return get("name"), get("arguments"), None, reply
     # Such as a hosted tool's block, which the provider answers itself.
     return None if "type" in call else get("name"), get("args"), get("id"), replies.gemini
+
+
+def original_arguments(arguments: Json, root: Json) -> Json:
+    """Original keys, no nulls that only mean "left out", and JSON text parsed.
+
+    Arguments that are not a JSON object come back as they are, for the guards to repair or refuse.
+    """
+    sent = _parsed(arguments)
+    if not isinstance(sent, dict) or nests_deeper(sent):
+        return {} if arguments is None else arguments
+    originals = {alias: key for key, alias in key_aliases(root).items()}
+    original_members = _original(sent, [root], root, originals)
+    # The guards read text more carefully than this, so they get it whenever they can.
+    return (
+        arguments if original_members == sent and isinstance(arguments, str) else original_members
+    )
+
+
+def _parsed(value: Json) -> Json:
+    """What JSON text holds; anything else as it is."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def _original(value: Json, schemas: Sequence[Json], root: Json, originals: dict[str, str]) -> Json:
+    if not isinstance(value, dict | list):
+        return value
+    options = alternatives({"anyOf": list(schemas)}, root)
+    if isinstance(value, list):
+        items = [
+            inner
+            for option in options
+            for inner in (
+                option.get("items"),
+                *listed(option, "items"),
+                *listed(option, "prefixItems"),
+            )
+        ]
+        return [_original(item, items, root, originals) for item in value]
+
+    declared = {key for option in options for key in properties_of(option)}
+    if [*value] == [JSON_TEXT] and JSON_TEXT not in declared and isinstance(value[JSON_TEXT], str):
+        return _parsed(value[JSON_TEXT])
+    declared.update(key for option in options for key in required_of(option))
+    members = {}
+    for key, member in value.items():
+        original = originals.get(key, key)
+        members[original if original in declared and original not in value else key] = member
+    options = [option for option in options if _may_describe(option, members)] or options
+    original_members = {}
+    for key, member in members.items():
+        owners = [option for option in options if key in properties_of(option)]
+        inner = [properties_of(owner)[key] for owner in owners]
+        is_optional = any(key not in required_of(owner) for owner in owners)
+        if member is not None or not is_optional or _takes_null(inner, root):
+            others = [option.get("additionalProperties") for option in options]
+            original_members[key] = _original(member, inner or others, root, originals)
+    return original_members
+
+
+def _may_describe(option: JsonObject, members: JsonObject) -> bool:
+    """Whether a branch of a union is not ruled out by a constant, such as `kind`."""
+    return not any(
+        len(choices := choices_of(inner)) == 1 and members.get(key) not in (None, *choices)
+        for key, inner in properties_of(option).items()
+    )
+
+
+def _takes_null(schemas: Sequence[Json], root: Json) -> bool:
+    """Only if it says so: with no type at all, null more likely stands for "left out"."""
+    return any(
+        "null" in types_of(option) or None in choices_of(option)
+        for option in alternatives({"anyOf": list(schemas)}, root)
+    )

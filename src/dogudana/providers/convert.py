@@ -27,7 +27,7 @@ MAX_GROWTH = 20_000
 
 MOVED = Phrase("moved into descriptions: {what}", "説明に移しました: {what}")
 RENAMED_KEYS = Phrase("renamed keys: {what}", "キー名を変えました: {what}")
-EXPLODES = Phrase(
+TOO_LARGE = Phrase(
     "its schema grows too large once its references are written out.",
     "参照を展開するとスキーマが大きくなりすぎます。",
 )
@@ -36,7 +36,7 @@ _SAYS_NOTHING = frozenset({"title", "discriminator", "propertyOrdering", "nullab
 _ANCHORS = ("$id", "$anchor", *DEFINITIONS)
 
 
-class UnfitError(Exception):
+class ExportError(Exception):
     def __init__(self, reason: Message) -> None:
         super().__init__(reason)
         self.reason = reason
@@ -57,17 +57,17 @@ class Converter:
         self._recursive: dict[str, tuple[str, JsonObject]] = {}
         self._budget = MAX_GROWTH + 3 * sum(1 for _ in walk(root))
 
-    def fitted(self) -> tuple[JsonObject, str]:
+    def convert_root(self) -> tuple[JsonObject, str]:
         """The schema, and the words that must be added to the tool's description."""
         try:
-            schema, words = self._fitted_root()
+            schema, words = self._root()
         except RecursionError:
-            raise UnfitError(EXPLODES()) from None
+            raise ExportError(TOO_LARGE()) from None
         if self.inlines and nests_deeper(schema):
-            raise UnfitError(EXPLODES())
+            raise ExportError(TOO_LARGE())
         return schema, words
 
-    def _fitted_root(self) -> tuple[JsonObject, str]:
+    def _root(self) -> tuple[JsonObject, str]:
         schema = self.flattened(self.root)
         moved: JsonObject = {}
         for keyword in ("anyOf", "oneOf"):
@@ -75,7 +75,7 @@ class Converter:
                 schema = self.without_union(schema, keyword, moved)
         if self.limits.need(Need.ROOT_PROPERTIES):
             schema = schema | {"properties": properties_of(schema)}
-        schema, words = self.plain(schema | {"type": "object"}, "", ("#",), moved, is_root=True)
+        schema, words = self.supported(schema | {"type": "object"}, "", ("#",), moved, is_root=True)
         if any(in_current_draft(inner) != inner for _, inner in walk(self.root)):
             schema = without(schema, "$schema")
         if self._recursive:
@@ -84,10 +84,10 @@ class Converter:
             # A reference pointed into something that has been moved.
             self.inlines = True
             self.changes.clear()
-            return self._fitted_root()
+            return self._root()
         return schema, words
 
-    def fit(self, schema: JsonObject, path: str, trail: tuple[str, ...]) -> JsonObject:
+    def convert(self, schema: JsonObject, path: str, trail: tuple[str, ...]) -> JsonObject:
         """`path` names the parameter for notes. `trail` marks the way here, to tell recursion."""
         self._spend()
         if self.inlines and "$ref" in schema:
@@ -95,13 +95,13 @@ class Converter:
                 return self.recursion(schema, path)
             target = referent(schema["$ref"], self.root)
             inlined = all_of([without(schema, "$ref"), as_object(target)])
-            return self.fit(inlined, path, (*trail, schema["$ref"]))
-        return self.reshaped(schema, path, trail)
+            return self.convert(inlined, path, (*trail, schema["$ref"]))
+        return self.convert_inlined(schema, path, trail)
 
-    def reshaped(self, schema: JsonObject, path: str, trail: tuple[str, ...]) -> JsonObject:
+    def convert_inlined(self, schema: JsonObject, path: str, trail: tuple[str, ...]) -> JsonObject:
         if schema.get("nullable") is True and (types := types_of(schema)):
             schema = without(schema, "nullable") | {"type": list(dict.fromkeys([*types, "null"]))}
-        return described(*self.plain(schema, path, trail, {}))
+        return described(*self.supported(schema, path, trail, {}))
 
     def recursion(self, schema: JsonObject, path: str) -> JsonObject:
         reference = schema["$ref"]
@@ -111,13 +111,13 @@ class Converter:
             name = f"shape{len(self._recursive) + 1}"
             self._recursive[reference] = name, {}
             target = as_object(referent(reference, self.root))
-            self._recursive[reference] = name, self.fit(target, path, ("#", *self._recursive))
+            self._recursive[reference] = name, self.convert(target, path, ("#", *self._recursive))
         return {"$ref": f"#/$defs/{self._recursive[reference][0]}"}
 
     def _spend(self) -> None:
         self._budget -= 1
         if self._budget < 0:
-            raise UnfitError(EXPLODES())
+            raise ExportError(TOO_LARGE())
 
     def flattened(self, schema: JsonObject) -> JsonObject:
         """With its `$ref` and `allOf` merged into it."""
@@ -143,7 +143,7 @@ class Converter:
                 branches.append(branch)
         return any_object(without(schema, keyword), branches or [{}])
 
-    def plain(
+    def supported(
         self,
         schema: JsonObject,
         path: str,
@@ -152,7 +152,7 @@ class Converter:
         *,
         is_root: bool = False,
     ) -> tuple[JsonObject, str]:
-        """The schema without what is banned, its parts fitted, and words for what was taken."""
+        """The schema without what is banned, its parts converted, and words for what was taken."""
         schema = in_current_draft(schema)
         if "const" in schema and self.limits.bans.against("const", schema, is_root=is_root):
             schema = without(schema, "const") | {"enum": choices_of(schema)}
@@ -168,9 +168,13 @@ class Converter:
         if moved:
             self.changes[MOVED].append(f"{path} ({', '.join(moved)})" if path else ", ".join(moved))
         inner = f"{path}[]" if "items" in schema else path
-        parts = with_subschemas(without(schema, "properties"), lambda s: self.fit(s, inner, trail))
-        fitted = schema | parts | self.members(schema, path, trail, is_root=is_root)
-        return fitted, ", ".join(f"{keyword}: {compact(value)}" for keyword, value in moved.items())
+        parts = with_subschemas(
+            without(schema, "properties"), lambda s: self.convert(s, inner, trail)
+        )
+        converted = schema | parts | self.members(schema, path, trail, is_root=is_root)
+        return converted, ", ".join(
+            f"{keyword}: {compact(value)}" for keyword, value in moved.items()
+        )
 
     def members(
         self, schema: JsonObject, path: str, trail: tuple[str, ...], *, is_root: bool
@@ -186,12 +190,12 @@ class Converter:
         keys, properties = {}, {}
         for name, inner in declared.items():
             inner_path = f"{path}.{name}" if path else name
-            fitted = self.fit(inner, inner_path, trail) if isinstance(inner, dict) else inner
+            converted = self.convert(inner, inner_path, trail) if isinstance(inner, dict) else inner
             keys[name] = name if all(one.allows(name) for one in spellings) else self.aliases[name]
             if keys[name] != name:
                 self.changes[RENAMED_KEYS].append(f"{inner_path} → {keys[name]}")
-                fitted = described(as_object(fitted), f"name: {compact(name)}")
-            properties[keys[name]] = fitted
+                converted = described(as_object(converted), f"name: {compact(name)}")
+            properties[keys[name]] = converted
         members: JsonObject = (
             {"properties": properties} if properties or "properties" in schema else {}
         )

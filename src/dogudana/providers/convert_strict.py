@@ -1,9 +1,9 @@
-"""Fitting a schema to the targets that take only a small, fully typed subset of JSON Schema."""
+"""Converting a schema for the targets that take only a small, fully typed subset of JSON Schema."""
 
 from dogudana.core import Json, JsonObject, Language, compact
+from dogudana.providers.aliases import JSON_TEXT
 from dogudana.providers.convert import Converter, as_object, bare, described, in_current_draft
 from dogudana.providers.limits import Need
-from dogudana.providers.restore import JSON_TEXT
 from dogudana.providers.targets import Limits
 from dogudana.schema.merge import all_of, choices_of
 from dogudana.schema.walk import (
@@ -59,11 +59,11 @@ class StrictConverter(Converter):
         self.inlines = True
         self.has_null_type = not limits.bans.against("type", {"type": []}, is_root=False)
 
-    def reshaped(self, schema: JsonObject, path: str, trail: tuple[str, ...]) -> JsonObject:
+    def convert_inlined(self, schema: JsonObject, path: str, trail: tuple[str, ...]) -> JsonObject:
         if len(listed(schema, "allOf")) == 1:
             # Not flattened, so that a recursive reference is still seen for what it is.
             inner = as_object(schema["allOf"][0])
-            return self.fit(all_of([without(schema, "allOf"), inner]), path, trail)
+            return self.convert(all_of([without(schema, "allOf"), inner]), path, trail)
         if not schema.keys().isdisjoint(COMBINATORS):
             # Only a recursive schema can hold a copy of itself.
             if (mark := compact(schema)) in trail:
@@ -71,7 +71,7 @@ class StrictConverter(Converter):
             trail += (mark,)
         schema = self.flattened(in_current_draft(schema))
         if (rest := _without_null(schema)) is not None:
-            return self._nullable(self.fit(rest, path, trail))
+            return self._nullable(self.convert(rest, path, trail))
         moved: JsonObject = {}
         for keyword in ("anyOf", "oneOf"):
             if keyword in schema:
@@ -97,14 +97,14 @@ class StrictConverter(Converter):
             schema["properties"] = properties_of(schema)
         else:
             schema = without(schema, *_KEYWORDS_OF["object"])
-        return described(*self.plain(schema, path, trail, moved))
+        return described(*self.supported(schema, path, trail, moved))
 
     def recursion(self, schema: JsonObject, path: str) -> JsonObject:
         if self.limits.need(Need.NO_RECURSION):
             return self._as_text(resolve(schema, self.root), path)
         return super().recursion(schema, path)
 
-    def plain(
+    def supported(
         self,
         schema: JsonObject,
         path: str,
@@ -114,7 +114,7 @@ class StrictConverter(Converter):
         is_root: bool = False,
     ) -> tuple[JsonObject, str]:
         if schema.get("type") != "object":
-            return super().plain(schema, path, trail, moved, is_root=is_root)
+            return super().supported(schema, path, trail, moved, is_root=is_root)
         allowed = {
             name: as_object(inner)
             for name, inner in properties_of(schema).items()
@@ -125,19 +125,19 @@ class StrictConverter(Converter):
             if schema.get("additionalProperties", False) is not False:
                 self.changes[CLOSED].append(path or "/")
             schema["additionalProperties"] = False
-        fitted, words = super().plain(schema, path, trail, moved, is_root=is_root)
-        required = set(required_of(fitted))
-        for key, inner in without(fitted["properties"], *required).items():
+        converted, words = super().supported(schema, path, trail, moved, is_root=is_root)
+        required = set(required_of(converted))
+        for key, inner in without(converted["properties"], *required).items():
             if self.limits.need(Need.ALL_REQUIRED):
-                fitted["properties"][key] = self._nullable(inner)
-                if fitted["properties"][key] == inner and _has_default(allowed.get(key)):
+                converted["properties"][key] = self._nullable(inner)
+                if converted["properties"][key] == inner and _has_default(allowed.get(key)):
                     self.changes[NULL_OR_OMITTED].append(f"{path}.{key}" if path else key)
             elif self.has_null_type and inner.get("default", ...) is None:
                 # Leaving it out says the same, and a request may hold only a few unions.
-                fitted["properties"][key] = _never_null(inner)
+                converted["properties"][key] = _never_null(inner)
         if self.limits.need(Need.ALL_REQUIRED):
-            fitted["required"] = list(fitted["properties"])
-        return fitted, words
+            converted["required"] = list(converted["properties"])
+        return converted, words
 
     def _union(
         self,
@@ -154,11 +154,11 @@ class StrictConverter(Converter):
             shared
         ]
         if len(merged) == 1:
-            return self.fit(merged[0] | annotations, path, trail)
-        outside, words = self.plain(annotations, path, trail, {})
-        fitted = [self.fit(branch, path, trail) for branch in merged]
+            return self.convert(merged[0] | annotations, path, trail)
+        outside, words = self.supported(annotations, path, trail, {})
+        converted = [self.convert(branch, path, trail) for branch in merged]
         flat = [
-            inner for one in fitted for inner in (one["anyOf"] if [*one] == ["anyOf"] else [one])
+            inner for one in converted for inner in (one["anyOf"] if [*one] == ["anyOf"] else [one])
         ]
         return described(outside | {"anyOf": flat}, words)
 

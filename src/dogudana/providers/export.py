@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from dogudana.core import Definition, Json, JsonObject, Language
 from dogudana.providers.aliases import tool_aliases
-from dogudana.providers.convert import Converter, UnfitError
+from dogudana.providers.convert import Converter, ExportError
 from dogudana.providers.convert_strict import StrictConverter
 from dogudana.providers.limits import EXPORT_TARGETS, Evidence, Need, Size
 from dogudana.providers.sizes import OF_A_REQUEST
 from dogudana.providers.targets import limits_of
 from dogudana.providers.violations import Violation, oversize, violations
 from dogudana.schema.flaws import flaws
-from dogudana.schema.normalize import mend
+from dogudana.schema.normalize import normalize
 from dogudana.schema.walk import without
 from dogudana.text import Message, Phrase, SetupError, shorten
 
@@ -24,7 +24,7 @@ UNKNOWN_TARGET = Phrase(
 NOTE = Phrase("{tool}: {note}", "{tool}: {note}")
 REFUSED = Phrase("{tool}: not exported: {reason}", "{tool}: エクスポートしていません: {reason}")
 NAMELESS = Phrase("it has no name.", "名前がありません。")
-UNMENDABLE = Phrase(
+NOT_AN_OBJECT = Phrase(
     "its input schema does not describe an object.", "入力スキーマがオブジェクトを表していません。"
 )
 DUPLICATE = Phrase("an earlier tool has the same name.", "同じ名前のツールが先にあります。")
@@ -33,8 +33,8 @@ NO_ROOM = Phrase(
     "これを含めると、{violation} ロールなどでツールを絞ってください。",
 )
 RENAMED = Phrase("exported as {name}", "{name} という名前でエクスポートしました")
-MENDED = Phrase(
-    "mended or left out invalid parts of its definition, which `dogudana audit` lists",
+NORMALIZED = Phrase(
+    "repaired or left out invalid parts of its definition, which `dogudana audit` lists",
     "定義の不正な部分を修正または省略しました (`dogudana audit` で確認できます)",
 )
 DROPPED = Phrase(
@@ -49,7 +49,7 @@ _ANTHROPIC_KEYS = ("cache_control", "defer_loading", "input_examples")
 class Export:
     target: str
     tools: dict[str, Definition] = field(default_factory=dict)
-    """As fitted to the target, by original name."""
+    """As converted to the target, by original name."""
     notes: list[Message] = field(default_factory=list)
     """What was changed, and second-hand limits that are still exceeded."""
     refused: list[Message] = field(default_factory=list)
@@ -73,7 +73,7 @@ def export(definitions: Sequence[Definition], target: str, language: Language = 
         label = definition.name or f"#{number}"
         try:
             notes = exporter.add(definition)
-        except UnfitError as error:
+        except ExportError as error:
             exporter.result.refused.append(REFUSED(tool=label, reason=error.reason))
         else:
             exporter.result.notes += (NOTE(tool=label, note=note) for note in notes)
@@ -92,22 +92,22 @@ class _Exporter:
 
     def add(self, original: Definition) -> list[Message]:
         if original.name in self.result.tools:
-            raise UnfitError(DUPLICATE())
-        if (tool := mend(original)) is None:
-            raise UnfitError(UNMENDABLE() if original.name else NAMELESS())
-        notes = [MENDED()] if any(flaws(original.input_schema)) else []
+            raise ExportError(DUPLICATE())
+        if (tool := normalize(original)) is None:
+            raise ExportError(NOT_AN_OBJECT() if original.name else NAMELESS())
+        notes = [NORMALIZED()] if any(flaws(original.input_schema)) else []
         if self.result.target != "mcp":
-            tool = self._fitted(tool, notes)
+            tool = self._converted(tool, notes)
         elif tool != original:
-            notes = [MENDED()]
+            notes = [NORMALIZED()]
         for violation in violations(tool, self.known):
             if violation.certain:
-                raise UnfitError(violation.message)
+                raise ExportError(violation.message)
             notes.append(violation.message)
         share = Counter({s: OF_A_REQUEST[s](tool) for s in OF_A_REQUEST if s in self.known.sizes})
         for violation in self._overflow(self.totals + share):
             if violation.certain:
-                raise UnfitError(NO_ROOM(violation=violation.message))
+                raise ExportError(NO_ROOM(violation=violation.message))
         self.totals += share
         self.result.tools[original.name] = tool
         return notes
@@ -123,18 +123,18 @@ class _Exporter:
         for size, amount in totals.items():
             yield from oversize(size, amount, self.known)
 
-    def _fitted(self, tool: Definition, notes: list[Message]) -> Definition:
+    def _converted(self, tool: Definition, notes: list[Message]) -> Definition:
         kind = StrictConverter if self.cautious.need(Need.TYPES) else Converter
-        fitter = kind(tool.input_schema, self.cautious, self.language)
-        schema, words = fitter.fitted()
-        self.dropped |= fitter.dropped
+        converter = kind(tool.input_schema, self.cautious, self.language)
+        schema, words = converter.convert_root()
+        self.dropped |= converter.dropped
         name, description = tool.name, tool.description
         if not all(row.value.allows(name) for row in self.cautious.names.rows):
             name = self.aliases[name]
             notes.append(RENAMED(name=name))
             if not tool.name.isascii():
                 description = f"{tool.name}: {description}".removesuffix(": ")
-        for change, places in fitter.changes.items():
+        for change, places in converter.changes.items():
             notes.append(change(what=shorten(", ".join(dict.fromkeys(places)), 500)))
         if words:
             description = f"{description}\n\n({words})".lstrip()

@@ -1,7 +1,7 @@
-"""What makes a schema invalid for everyone, and the edits that mend it and keep its meaning.
+"""What makes a schema invalid for everyone, and the edits that fix it and keep its meaning.
 
 The metaschema would say only that a schema is invalid. The table below also says what each
-keyword should have been, and `mend`, `export`, the audit and `--fix` all work from it.
+keyword should have been, and `normalize`, `export`, the audit and `--fix` all work from it.
 """
 
 import json

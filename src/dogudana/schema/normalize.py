@@ -1,4 +1,4 @@
-"""Making a definition fit to serve, since many clients drop every tool over one bad one."""
+"""Making a definition valid MCP, since many clients drop every tool over one bad one."""
 
 import re
 from collections.abc import Iterator
@@ -19,8 +19,8 @@ _EXTRAS: dict[str, type] = {"title": str, "icons": list, "_meta": dict, "executi
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
 
-def mend(definition: Definition) -> Definition | None:
-    """The same object if nothing is wrong, and None if it can't be mended."""
+def normalize(definition: Definition) -> Definition | None:
+    """The same object if nothing is wrong, and None if it can't be repaired."""
     input_schema = _object_schema(
         {} if definition.input_schema is None else definition.input_schema
     )
@@ -31,7 +31,7 @@ def mend(definition: Definition) -> Definition | None:
     output_schema = definition.output_schema
     # Clients before MCP 2026-07-28 refuse any other root, and the tool works without one.
     describes_object = "object" in types_of(output_schema) or properties_of(output_schema)
-    mended = replace(
+    normalized = replace(
         definition,
         input_schema=input_schema,
         output_schema=_object_schema(output_schema) if describes_object else None,
@@ -40,7 +40,7 @@ def mend(definition: Definition) -> Definition | None:
         ),
         extra=without(definition.extra, *_mistyped(definition.extra, _EXTRAS)),
     )
-    return definition if mended == definition else mended
+    return definition if normalized == definition else normalized
 
 
 def mistyped_fields(definition: Definition) -> Iterator[str]:
@@ -88,7 +88,7 @@ def _object_schema(schema: Json) -> JsonObject | None:
     if schema.get("type") != "object":
         schema = {"type": "object"} | without(schema, "type")
     # MCP wants an object for each parameter, where JSON Schema also allows true and false.
-    mended: JsonObject = edited(
+    normalized: JsonObject = edited(
         schema,
         (
             Edit(below("/properties", name), {} if allowed else {"not": {}})
@@ -96,4 +96,7 @@ def _object_schema(schema: Json) -> JsonObject | None:
             if isinstance(allowed, bool)
         ),
     )
-    return mended
+    return normalized
+
+
+mend = normalize

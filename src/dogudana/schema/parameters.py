@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, takewhile
+from itertools import takewhile
 
 from dogudana.core import Definition, Json, JsonObject
 from dogudana.core.pointers import below
@@ -77,23 +77,21 @@ def parameters_of(definition: Definition) -> list[Parameter]:
     for holder, place, parent, needed in waiting:
         required, properties = required_of(holder), f"{place}/properties"
         for name, schema in properties_of(holder).items():
-            branches = _branches(schema, root)
-            keywords = branches[0] if len(branches) == 1 else _merged(branches)
+            branches = alternatives(schema, root)
+            keywords = _merged(branches)
             description = described(keywords)
             parameter = Parameter(
                 name,
                 parent + name,
                 below(properties, name),
                 keywords,
-                _types(*chain.from_iterable(map(types_of, branches))),
+                frozenset(kind.lower() for one in branches for kind in types_of(one)) - {"null"},
                 needed and name in required,
                 description,
                 "" if description else passage_on(name, definition.description),
                 pieces_of(name),
             )
             found.append(parameter)
-            if len(branches) == 1 and "properties" not in keywords and "items" not in keywords:
-                continue
             for inner, pointer in _objects(branches, parameter.pointer, root):
                 if id(inner) not in entered:
                     entered.add(id(inner))
@@ -108,20 +106,9 @@ def _merged(branches: list[JsonObject]) -> JsonObject:
     return {key: value for branch in reversed(branches) for key, value in branch.items()}
 
 
-@lru_cache
-def _types(*declared: str) -> frozenset[str]:
-    return frozenset(map(str.lower, declared)) - {"null"}
-
-
-def _branches(schema: Json, root: Json) -> list[JsonObject]:
-    if isinstance(schema, dict) and schema.keys().isdisjoint(("$ref", "anyOf", "oneOf", "allOf")):
-        return [schema]
-    return alternatives(schema, root)
-
-
 def _objects(branches: list[JsonObject], place: str, root: Json) -> Iterator[tuple[Json, str]]:
     """The object schemas of a value or its items, each with its place if it is written there."""
-    items = _branches(branches[0]["items"], root) if branches and "items" in branches[0] else []
+    items = alternatives(branches[0]["items"], root) if branches and "items" in branches[0] else []
     for group, pointer in ((branches, place), (items, f"{place}/items")):
         for schema in group:
             if "properties" in schema:

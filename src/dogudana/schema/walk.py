@@ -1,4 +1,4 @@
-"""Finding one's way in a JSON Schema. Every function here takes broken schemas in its stride."""
+"""Traversing a JSON Schema and resolving its references. Broken schemas are tolerated."""
 
 from collections.abc import Callable, Iterator
 from urllib.parse import unquote

@@ -1,4 +1,4 @@
-"""A schema seen as the few forms that a value may take, with references and unions worked out."""
+"""A schema seen as the few variants that a value may take, with references and unions worked out."""
 
 from __future__ import annotations
 
@@ -45,20 +45,20 @@ def part_at(schema: Json, pointer: str) -> Json:
     return value_at(schema, pointer[1:]) if pointer.partition("/")[0] == "#" else None
 
 
-class Outline:
+class InputSchema:
     """A compiled input schema. `barred` names top-level keys that must never be sent."""
 
     def __init__(self, schema: JsonObject, barred: frozenset[str] = frozenset()) -> None:
         self.schema = schema
         self.barred = barred
         self.validator = validator_for(schema)
-        self._shapes: dict[tuple[str, ...], Shape] = {}
+        self._shapes: dict[tuple[str, ...], ValueSchema] = {}
         self.root = self.shape(["#"])
 
-    def shape(self, pointers: Iterable[str]) -> Shape:
+    def shape(self, pointers: Iterable[str]) -> ValueSchema:
         key = tuple(pointers)
         if key not in self._shapes:
-            self._shapes[key] = Shape(self, key)
+            self._shapes[key] = ValueSchema(self, key)
         return self._shapes[key]
 
     def accepts(self, pointers: Iterable[str], value: Json) -> bool:
@@ -101,10 +101,10 @@ def _combined(factors: list[list[_Parts]]) -> list[_Parts]:
     ]
 
 
-class Shape:
+class ValueSchema:
     """All that the schema says of one place in the arguments."""
 
-    def __init__(self, outline: Outline, pointers: tuple[str, ...]) -> None:
+    def __init__(self, outline: InputSchema, pointers: tuple[str, ...]) -> None:
         self._outline = outline
         self._pointers = pointers
 
@@ -112,22 +112,22 @@ class Shape:
         return self._outline.accepts(self._pointers, value)
 
     @cached_property
-    def forms(self) -> list[Form]:
+    def variants(self) -> list[Variant]:
         barred = self._outline.barred if self is self._outline.root else frozenset()
         ways = self._outline.alternatives(self._pointers)
-        return [Form(self._outline, parts, barred) for parts in ways]
+        return [Variant(self._outline, parts, barred) for parts in ways]
 
-    def taking(self, kind: str) -> list[Form]:
-        return [form for form in self.forms if kind in form.kinds]
+    def taking(self, kind: str) -> list[Variant]:
+        return [variant for variant in self.variants if kind in variant.kinds]
 
-    def forms_for(self, value: Json) -> list[Form]:
+    def variants_for(self, value: Json) -> list[Variant]:
         return self.taking(kind_of(value))
 
 
-class Form:
+class Variant:
     """One alternative of a shape, with no unions left at its top."""
 
-    def __init__(self, outline: Outline, parts: _Parts, barred: frozenset[str]) -> None:
+    def __init__(self, outline: InputSchema, parts: _Parts, barred: frozenset[str]) -> None:
         self._outline = outline
         self._parts = parts
         self._barred = barred
@@ -159,7 +159,7 @@ class Form:
         return list(dict.fromkeys(key for keys in self.values("required") for key in keys))
 
     @cached_property
-    def properties(self) -> dict[str, Shape]:
+    def properties(self) -> dict[str, ValueSchema]:
         pointers: dict[str, list[str]] = {}
         for pointer, node in self._parts.items():
             for key in node.get("properties", ()):
@@ -172,7 +172,7 @@ class Form:
         others = self.values("additionalProperties") + self.values("patternProperties")
         return any(isinstance(schema, dict) and schema for schema in others)
 
-    def field(self, key: str) -> Shape:
+    def field(self, key: str) -> ValueSchema:
         if key in self.properties:
             return self.properties[key]
         return self._outline.shape(
@@ -181,7 +181,7 @@ class Form:
             if "additionalProperties" in node and "patternProperties" not in node
         )
 
-    def item(self, index: int) -> Shape:
+    def item(self, index: int) -> ValueSchema:
         pointers = []
         for pointer, node in self._parts.items():
             older = isinstance(node.get("items"), list)
