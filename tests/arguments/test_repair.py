@@ -1,6 +1,7 @@
 import asyncio
 import copy
 import json
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.anyio
 INTEGER, NUMBER, TEXT, FLAG = ({"type": t} for t in ("integer", "number", "string", "boolean"))
 TEXTS = {"type": "array", "items": TEXT}
 INTEGERS = {"type": "array", "items": INTEGER}
+EXACT = Decimal("0.12345678901234567891")
 STATE = {"enum": ["in_progress", "done"]}
 STOP = object_of(["city"], city=TEXT, nights=INTEGER)
 TRIP = object_of(
@@ -26,6 +28,8 @@ TRIP = object_of(
     stops={"type": "array", "items": {"$ref": "#/$defs/stop"}},
 ) | {"$defs": {"stop": STOP}}
 OPEN = object_of(closed=False, query=TEXT, page_size=INTEGER, line1=TEXT)
+CHANGED_MEANINGS = """mW MW, m M, 1m 1M, Mb MB, mbps MBps, Mbit mbit, mpa MPA, mhz MHZ, 100mb 100MB,
+yyyy-mm-dd YYYY-MM-DD, re-sign resign, UTC-5 UTC5, m² m2, aBcDe abcde, per_m PER_M"""
 
 
 def same(left, right):
@@ -46,6 +50,11 @@ def same(left, right):
         (TEXT, 417, "417"),
         (STATE, "In Progress", "in_progress"),
         ({"enum": [1, 2]}, "2", 2),
+        (NUMBER, "0.500", 0.5),
+        (STATE, "inProgress", "in_progress"),
+        ({"enum": ["USD", "JPY"]}, "ｊｐｙ", "JPY"),
+        ({"enum": ["3.1", "3.2"]}, 3.1, "3.1"),
+        (object_of(timeout_ms=INTEGER), {"timeoutMs": 1}, {"timeout_ms": 1}),
         ({"anyOf": [{"not": {}}, INTEGER]}, "2", 2),
         ({"anyOf": [INTEGER, {"const": "auto"}]}, "2", 2),
         (TEXTS, '["a", "b"]', ["a", "b"]),
@@ -79,7 +88,7 @@ async def test_a_value_with_one_meaning_is_repaired(schema, sent, meant):
     ("schema", "sent"),
     [
         *((INTEGER, text) for text in ("1,234", "1.000", "3.5", "0755", "10²", "3 nights", "")),
-        *((NUMBER, text) for text in ("NaN", "Infinity", "1e999", "0.12345678901234567891")),
+        *((NUMBER, text) for text in ("NaN", "Infinity", "1e999", "1.500", "1,500", "-12.345")),
         (INTEGER, True),
         (INTEGER, None),
         (FLAG, "maybe"),
@@ -92,6 +101,14 @@ async def test_a_value_with_one_meaning_is_repaired(schema, sent, meant):
         (STATE, "don"),
         ({"enum": ["mb", "MB"]}, "Mb"),
         ({"enum": ["-date"]}, "date"),
+        *(
+            ({"enum": [choice]}, text)
+            for text, choice in map(str.split, CHANGED_MEANINGS.split(","))
+        ),
+        ({"enum": ["3.1", "3.10"]}, 3.10),
+        ({"anyOf": [{"enum": ["NO"]}, FLAG]}, "no"),
+        (object_of(N=INTEGER), {"n": 1}),
+        (object_of(closed=False, power_MW=INTEGER), {"power_mW": 1}),
         *((TEXTS, text) for text in ("a, b", '["a", "b"', '["a" "b"]', "[,]", "")),
         (TEXT | {"format": "date"}, "01/02/2027"),
         ({"anyOf": [object_of(a=INTEGER), object_of(a=FLAG)]}, {"a": "1"}),
@@ -148,6 +165,32 @@ async def test_an_open_schema_does_not_hide_a_misspelt_key():
 async def test_valid_arguments_pass_untouched(sent):
     result, trace = await judge(OPEN, sent)
     assert (result.data, trace.repairs) == (sent, [])
+
+
+@pytest.mark.parametrize("value", ["", "null", "undefined"])
+@pytest.mark.parametrize("key", ["dry_run", "dryRun", "preview"])
+async def test_an_unclear_dry_run_is_not_dropped(key, value):
+    result, _ = await judge(object_of(dry_run=FLAG, preview=FLAG), {key: value})
+    assert "must be a boolean" in result.error.message
+
+
+@pytest.mark.parametrize(
+    "sent",
+    ['{"n": 0.12345678901234567891}', {"n": "0.12345678901234567891"}, {"n": EXACT}],
+)
+async def test_a_number_that_a_double_would_round_goes_through_as_written(sent):
+    assert (await judge(object_of(n=NUMBER), sent))[0].data == {"n": EXACT}
+
+
+async def test_a_python_callers_decimal_keeps_its_digits():
+    result, _ = await judge(object_of(price=TEXT, all={}), {"price": Decimal("1.50"), "all": ()})
+    assert result.data == {"price": "1.50", "all": []}
+    assert (await judge(object_of(all={}), {"all": (EXACT,)}))[0].data == {"all": [EXACT]}
+
+
+@pytest.mark.parametrize("sent", ['{"a": [1e5000]}', {"a": [10**400]}, {"a": [Decimal("NaN")]}])
+async def test_a_number_past_the_limits_is_refused_by_name(sent):
+    assert "`a.0`" in (await judge({}, sent))[0].error.message
 
 
 async def test_recursive_unions_end():

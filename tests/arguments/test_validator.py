@@ -17,9 +17,36 @@ def test_the_named_draft_is_honoured_and_an_unknown_one_is_the_latest():
     assert not validator_for({"$schema": "urn:ours", "prefixItems": [False]}).is_valid([1])
 
 
-@pytest.mark.parametrize("pattern", ["^(a+)+$", r"^(a+)+\1$"])
-def test_a_catastrophic_pattern_ends(pattern):
-    assert not validator_for({"pattern": pattern}).is_valid("a" * 200 + "!")
+def test_a_catastrophic_pattern_ends():
+    assert not validator_for({"pattern": "^(a+)+$"}).is_valid("a" * 200 + "!")
+    undecided = validator_for({"pattern": r"^(a+)+\1$"})
+    with pytest.raises(ValueError, match="too complex"):
+        undecided.is_valid("a" * 200 + "!")
+    assert undecided.may_be_valid("a" * 200 + "!")
+
+
+SMALL = {"maximum": 3}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {
+            "$schema": DRAFT_7,
+            "items": {"$ref": "#/definitions/n"} | SMALL,
+            "definitions": {"n": {}},
+        },
+        {"$schema": DRAFT_7, "prefixItems": [SMALL]},
+        {"items": [{"$ref": "#/items/1"}, SMALL]},
+        {"items": {"maximum": 4, "exclusiveMaximum": True}},
+        {"items": {"$ref": "#/components/n"}, "components": {"n": SMALL}},
+        {"$schema": DRAFT_7, "items": {"$ref": "#n"}, "definitions": {"n": {"$id": "#n"} | SMALL}},
+        {"items": {"$id": "urn:a", "$ref": "#/$defs/n", "$defs": {"n": SMALL}}, "$defs": {"n": {}}},
+        {"items": {"$dynamicRef": "#n"}, "$defs": {"n": {"$dynamicAnchor": "n"} | SMALL}},
+    ],
+)
+def test_what_export_shows_a_model_is_enforced_in_any_draft(schema):
+    assert [validator_for(schema).is_valid([n]) for n in (3, 4)] == [True, False]
 
 
 @pytest.mark.parametrize(

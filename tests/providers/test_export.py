@@ -145,6 +145,21 @@ def test_references_that_multiply_or_go_on_are_refused(keys, levels):
     assert "grows too large" in said(export([tool(schema)], "gemini").refused)
 
 
+def test_a_huge_example_is_not_written_out_many_times():
+    schema = obj(**{f"p{n}": {"$ref": "#/$defs/big"} for n in range(500)})
+    schema["$defs"] = {"big": TEXT | {"examples": ["a" * 100_000]}}
+    assert "grows too large" in said(export([tool(schema)], "gemini").refused)
+
+
+@pytest.mark.parametrize("target", ["openai", "openai-strict", "anthropic-strict", "gemini"])
+@pytest.mark.parametrize("inner", [TEXT | {"enum": ["a"]}, {"$ref": "#/$defs/id"}, {"const": "a"}])
+def test_nullable_is_exported_as_it_is_validated(target, inner):
+    schema = obj(["id"], id=inner | {"nullable": True}) | {"$defs": {"id": TEXT}}
+    for one in (schema, fitted(schema, target).input_schema):
+        accepted = [validator_for(one).is_valid({"id": value}) for value in (None, "a", 1)]
+        assert accepted == [True, True, False]
+
+
 @given(st.lists(st.text("a._-1 注文é", min_size=1) | st.just("a" * 200), unique=True, min_size=1))
 def test_every_name_is_accepted_and_maps_back(names):
     tools = [tool(name=name) for name in names]

@@ -1,6 +1,7 @@
 """A provider's call in, its result message out."""
 
 import json
+from decimal import Decimal
 
 import pytest
 from anthropic.types import ToolUseBlock
@@ -17,7 +18,10 @@ from dogudana.providers.export import export
 from dogudana.text import SetupError
 from tests.support.dialects import NUMBER, TEXT, keys, obj, tool
 
-TOOLS = [tool(obj(["order-id"], **{"order-id": TEXT, "note": TEXT}), "orders.get")]
+READ = {"readOnlyHint": True}
+TOOLS = [
+    tool(obj(["order-id"], **{"order-id": TEXT, "note": TEXT}), "orders.get", annotations=READ)
+]
 NAME = "orders_get"
 SENT = {"order_id": "o1", "note": None}
 AS_TEXT = {"name": NAME, "arguments": json.dumps(SENT)}
@@ -117,9 +121,24 @@ def test_faulty_arguments_are_left_for_the_guards(arguments):
 
 def test_only_nulls_that_stand_for_nothing_are_dropped():
     line = obj(["sku"], sku=TEXT, count=NUMBER, gift={"type": ["boolean", "null"]})
-    tools = [tool(obj(lines={"type": "array", "items": line}, free={"type": "object"}))]
+    tools = [
+        tool(obj(lines={"type": "array", "items": line}, free={"type": "object"}), annotations=READ)
+    ]
     sent = {"lines": [{"sku": "a", "count": None, "gift": None}], "free": {"x": None}}
     assert map_back("get_order", sent, tools)[1] == sent | {"lines": [{"sku": "a", "gift": None}]}
+
+
+def test_a_null_for_an_untyped_parameter_is_dropped_only_where_strict_mode_may_have_sent_it():
+    tools, sent = [tool(obj(["key"], key=TEXT, value={}), NAME)], {"key": "a", "value": None}
+    assert read_call(ANTHROPIC | {"input": sent}, tools).arguments == sent
+    assert read_call(RESPONSES | {"arguments": sent}, tools).arguments == {"key": "a"}
+
+
+def test_mapping_back_neither_rounds_a_number_nor_hides_a_repeated_key():
+    exact = map_back(NAME, '{"order_id": 0.12345678901234567891}', TOOLS)[1]
+    assert exact == {"order-id": Decimal("0.12345678901234567891")}
+    twice = '{"order_id": "a", "order_id": "b"}'
+    assert map_back(NAME, twice, TOOLS)[1] == twice
 
 
 def test_broken_json_text_is_not_passed_off_as_an_object():

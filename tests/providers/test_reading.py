@@ -104,11 +104,16 @@ def test_mending(broken, mended):
 
 
 def test_what_cannot_be_mended_is_set_aside():
-    assert [normalize(tool(name="")), normalize(tool({"type": "array"})), normalize(tool("x"))] == [None] * 3
+    assert [normalize(tool(name="")), normalize(tool({"type": "array"})), normalize(tool("x"))] == [
+        None
+    ] * 3
 
 
 def test_mending_drops_what_older_clients_refuse():
-    assert normalize(tool(output_schema={"type": "array"}, annotations={"readOnlyHint": "no"})) == tool()
+    assert (
+        normalize(tool(output_schema={"type": "array"}, annotations={"readOnlyHint": "no"}))
+        == tool()
+    )
 
 
 @settings(max_examples=300)

@@ -6,8 +6,9 @@ from contextlib import suppress
 from decimal import Decimal
 
 from dogudana.arguments.decode import UnreadableError, decode
-from dogudana.arguments.spelling import respelled
+from dogudana.arguments.spelling import is_same_choice, respelled
 from dogudana.core import Json, compact
+from dogudana.core.values import read_number
 from dogudana.schema.variants import ValueSchema
 
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
@@ -33,8 +34,13 @@ def readings(value: Json, schema: ValueSchema) -> Iterator[tuple[str, Json]]:
             yield "string_from_number", str(value)
         if value in (0, 1):
             yield "boolean_from_number", bool(value)
+    elif isinstance(value, Decimal):
+        yield "string_from_number", str(value)
     elif isinstance(value, float):
-        yield from _choices(str(value), schema)
+        # 3.10 has become 3.1, so it names a choice only if no other has that value.
+        equal = [choice for choice in _words(schema) if _number(choice) == value]
+        if equal == [str(value)]:
+            yield "choice_spelling", str(value)
     elif value is not None:
         if isinstance(value, dict) and value and list(value) == list(map(str, range(len(value)))):
             yield "list_from_object", list(value.values())
@@ -47,6 +53,8 @@ def means_nothing(value: Json, schema: ValueSchema) -> bool:
     if not isinstance(value, str):
         return value is None
     word = value.strip()
+    if word and respelled(word, _words(schema)):
+        return False
     # Among words, "None" could be meant as a choice, such as no access at all.
     return word in ("", "null", "undefined") or (word == "None" and not schema.taking("string"))
 
@@ -64,6 +72,10 @@ def _from_text(text: str, schema: ValueSchema) -> Iterator[tuple[str, Json]]:
         with suppress(UnreadableError):
             yield "decoded_json", decode(text)[0]
         return
+    if respelled(text, _words(schema)):
+        # It is aimed at a choice, so `no` beside the choice `NO` is not read as false.
+        yield from _choices(text, schema)
+        return
     narrow = text.translate(_HALF_WIDTH).strip()
     if (number := _number(narrow)) is not None:
         yield "number_from_string", number
@@ -71,7 +83,6 @@ def _from_text(text: str, schema: ValueSchema) -> Iterator[tuple[str, Json]]:
         yield "boolean_from_string", _BOOLEANS[narrow.lower()]
     if narrow and means_nothing(narrow, schema):
         yield "null_from_string", None
-    yield from _choices(text, schema)
     # Only where the text is a code of some kind: prose is never rewritten to fit a length.
     if any(variant.get("pattern") or variant.get("format") for variant in schema.taking("string")):
         yield "text_form", text.strip() if schema.accepts(text.strip()) else narrow
@@ -81,25 +92,25 @@ def _from_text(text: str, schema: ValueSchema) -> Iterator[tuple[str, Json]]:
         yield "date_form", f"{year}-{month:0>2}-{day:0>2}" + (f"T{clock}" if clock else "")
 
 
-def _number(text: str) -> int | float | None:
-    if not _NUMBER.fullmatch(text):
+def _number(text: str) -> float | Decimal | None:
+    # "1.500" is fifteen hundred in much of the world.
+    if not _NUMBER.fullmatch(text) or _GROUPED.fullmatch(text):
         return None
     exact = Decimal(text)
     if exact == exact.to_integral_value():
-        # "1.000" is a thousand in much of the world.
-        return None if _GROUPED.fullmatch(text) else int(exact)
-    return float(exact) if Decimal(repr(float(exact))) == exact else None
+        return int(exact)
+    return read_number(str(exact))
+
+
+def _words(schema: ValueSchema) -> list[str]:
+    choices = (choice for variant in schema.variants for choice in variant.choices)
+    return list(dict.fromkeys(choice for choice in choices if isinstance(choice, str)))
 
 
 def _choices(text: str, schema: ValueSchema) -> Iterator[tuple[str, Json]]:
-    words = [
-        choice
-        for variant in schema.variants
-        for choice in variant.choices
-        if isinstance(choice, str)
-    ]
-    for choice in respelled(text, words):
-        yield "choice_spelling", choice
+    spellings = respelled(text, _words(schema))
+    if len(spellings) == 1 and is_same_choice(text, spellings[0]):
+        yield "choice_spelling", spellings[0]
 
 
 def _wants_json_text(schema: ValueSchema) -> bool:

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from uuid import UUID
 
 from dogudana.core import MAX_DEPTH, MAX_MESSAGE_BYTES, Json, JsonObject
+from dogudana.core.values import MAX_DIGITS, read_number
 from dogudana.text import Message, Phrase, shorten
 
 TOO_LARGE = Phrase(
@@ -35,6 +36,10 @@ REPEATED_KEY = Phrase(
 BAD_NUMBER = Phrase(
     "JSON can't hold NaN, infinity or a number that large.",
     "NaN、無限大、大きすぎる数は JSON で表せません。",
+)
+BAD_NUMBER_AT = Phrase(
+    "`{place}` is NaN, infinite, or a number with too many digits.",
+    "`{place}` が NaN、無限大、または桁数の多すぎる数です。",
 )
 BAD_TEXT = Phrase(
     "The arguments hold half of a surrogate pair, which is not text.",
@@ -77,10 +82,7 @@ def plain(value: Json) -> Json:
     """The value within the limits, with a Python caller's dates, paths and enums as JSON."""
     if _is_plain(value):
         return value
-    try:
-        converted = _load(json.dumps(value, default=_json_form))
-    except TypeError:
-        raise UnreadableError(NO_JSON_FORM(kind="non-string key")) from None
+    converted = _converted(value)
     _is_plain(converted)
     return converted
 
@@ -103,9 +105,10 @@ def _is_plain(value: Json) -> bool:
                     below += item.values()
                     is_plain &= all(type(key) is str for key in item)
                 is_plain &= kind is dict or kind is list
-            elif kind is float or kind is int:
-                if not (math.isfinite(item) if kind is float else item.bit_length() < 1024):
-                    raise UnreadableError(BAD_NUMBER())
+            elif kind is float or kind is int or kind is Decimal:
+                if not _is_within_range(item):
+                    place = shorten(".".join(_path_to(item, value, depth) or ()), 100)
+                    raise UnreadableError(BAD_NUMBER_AT(place=place) if place else BAD_NUMBER())
             elif kind is not bool and item is not None:
                 is_plain = False
             if room < 0:
@@ -116,6 +119,21 @@ def _is_plain(value: Json) -> bool:
     return is_plain
 
 
+def _is_within_range(number: float | Decimal) -> bool:
+    if isinstance(number, Decimal):
+        return number.is_finite() and max(len(str(number)), abs(number.adjusted())) <= MAX_DIGITS
+    return number.bit_length() < 1024 if isinstance(number, int) else math.isfinite(number)
+
+
+def _path_to(item: Json, value: Json, depth: int) -> list[str] | None:
+    if depth == 0 or not isinstance(value, dict | list | tuple):
+        return [] if value is item else None
+    for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+        if (rest := _path_to(item, member, depth - 1)) is not None:
+            return [str(key).encode(errors="replace").decode(), *rest]
+    return None
+
+
 def _size_in_bytes(text: str) -> int:
     try:
         return len(text.encode())
@@ -123,14 +141,29 @@ def _size_in_bytes(text: str) -> int:
         raise UnreadableError(BAD_TEXT()) from None
 
 
-def _json_form(value: object) -> Json:
+def _converted(value: object) -> Json:
+    if isinstance(value, dict):
+        return _without_repeats([(_key(key), _converted(item)) for key, item in value.items()])
+    if isinstance(value, list | tuple):
+        return list(map(_converted, value))
+    if isinstance(value, Enum):
+        return plain(value.value)
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Enum):
-        return value.value
-    if isinstance(value, PurePath | UUID | Decimal):
+    if isinstance(value, PurePath | UUID):
         return str(value)
+    if isinstance(value, Decimal):
+        return Decimal(value)
+    if value is None or isinstance(value, str | int | float):
+        return value if type(value) in (str, int, float) else _load(json.dumps(value))
     raise UnreadableError(NO_JSON_FORM(kind=type(value).__name__))
+
+
+def _key(key: object) -> str:
+    if key is not None and not isinstance(key, str | int | float):
+        raise UnreadableError(NO_JSON_FORM(kind="non-string key"))
+    converted = _converted(key)
+    return converted if isinstance(converted, str) else json.dumps(converted)
 
 
 def _decode_once(text: str) -> tuple[Json, bool]:
@@ -174,8 +207,15 @@ def _without_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
     return found
 
 
+def _number(text: str) -> float | Decimal:
+    try:
+        return read_number(text)
+    except ValueError:
+        return float("nan")  # Refused by `plain`, which can name the argument.
+
+
 # Not strict, so that a line break within a string is read as one.
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number, strict=False)
 
 
 def _load(text: str) -> Json:

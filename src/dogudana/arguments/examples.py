@@ -5,19 +5,23 @@ import re
 import string
 import warnings
 from collections.abc import Collection, Iterator
+from decimal import Decimal
 from importlib import import_module
 from itertools import chain, islice
 from typing import Any
 
 from dogudana.arguments.repair import Repaired
 from dogudana.arguments.spelling import mistyped
-from dogudana.core import Json, JsonObject
+from dogudana.core import Json, JsonObject, compact
 from dogudana.masking import MASK
+from dogudana.schema.budget import check_time
 from dogudana.schema.variants import InputSchema, Path, ValueSchema, Variant
 from dogudana.text import nearest
 
 _NOTHING: Json = object()
 _LONGEST_KEPT = 200
+_LONGEST_VALUE = 10_000
+"""As JSON. A schema's own example or default can be of any size."""
 _MOST_ITEMS = 20
 _MOST_STEPS = 2_000
 _DEEPEST = 12
@@ -62,16 +66,19 @@ class _Builder:
     ) -> Json:
         """A value that `schema` accepts and that is not in `taken`, or `_NOTHING`."""
         self._steps += 1
+        check_time()
         if self._steps > _MOST_STEPS or len(path) > _DEEPEST:
             return _NOTHING
         if path and path[-1] in self._secret:
             given = MASK
-        candidates = self._candidates(schema, given, path)
+        candidates = filter(_is_short, self._candidates(schema, given, path))
         return next((c for c in candidates if schema.accepts(c) and c not in taken), _NOTHING)
 
     def _candidates(self, schema: ValueSchema, given: Json, path: Path) -> Iterator[Json]:
         if isinstance(given, dict):
-            for variant in sorted(schema.taking("object"), key=lambda f: -_fit(given, f)):
+            for variant in sorted(
+                schema.taking("object"), key=lambda f: -_fields_accepted(given, f)
+            ):
                 yield from self._objects(variant, given, path)
         elif isinstance(given, list):
             for variant in schema.taking("array"):
@@ -106,7 +113,7 @@ class _Builder:
             if key in variant.properties or variant.is_map or (path and not variant.properties):
                 kept[key] = value
             elif meant := self._near_misses.get((*path, key)) or mistyped(key, variant.required):
-                # A value sent under a slip of a secret's name is as secret.
+                # A value sent under a typo of a secret's name is as secret.
                 kept.setdefault(meant, value)
         needed = [*kept, *variant.required]
         for keyword in ("dependentRequired", "dependencies"):
@@ -134,7 +141,12 @@ class _Builder:
         yield items
 
 
-def _fit(given: JsonObject, variant: Variant) -> int:
+def _is_short(value: Json) -> bool:
+    check_time()
+    return len(compact(value)) <= _LONGEST_VALUE
+
+
+def _fields_accepted(given: JsonObject, variant: Variant) -> int:
     return sum(
         key in given and schema.accepts(given[key]) for key, schema in variant.properties.items()
     )
@@ -155,20 +167,24 @@ def _texts(variant: Variant, name: str) -> Iterator[str]:
         yield placeholder.ljust(least, ".")[:most]
 
 
+def _ordinary(number: float | Decimal) -> float:
+    return float(number) if isinstance(number, Decimal) else number
+
+
 def _numbers(variant: Variant, given: Json) -> Iterator[float]:
     def bounds(*keywords: str) -> list[float]:
         found = chain.from_iterable(map(variant.values, keywords))
-        return [bound for bound in found if not isinstance(bound, bool)]
+        return [_ordinary(bound) for bound in found]
 
     low = max(bounds("minimum", "exclusiveMinimum"), default=None)
     high = min(bounds("maximum", "exclusiveMaximum"), default=None)
-    step = variant.get("multipleOf", 1)
-    overshot = high is not None and isinstance(given, int | float) and given >= high
+    step = _ordinary(variant.get("multipleOf", 1)) or 1
+    overshot = high is not None and isinstance(given, int | float | Decimal) and given >= high
     for start in (high if overshot else 1, low, high):
-        if start is not None:
+        if start is not None and max(abs(start), step, 1 / step) < 1e100:
             nearest_multiple = math.floor(start / step) * step
             yield from (nearest_multiple + step * offset for offset in (0, 1, -1, 2))
-    if low is not None and high is not None:
+    if low is not None and high is not None and max(abs(low), abs(high)) < 1e100:
         yield (low + high) / 2
 
 

@@ -4,18 +4,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from jsonschema_rs import ValidationError
-
 from dogudana.arguments.repair import Repaired
 from dogudana.arguments.spelling import folded, respelled
 from dogudana.core import Json, Language, compact
+from dogudana.schema.budget import TooComplexError, time_limit
+from dogudana.schema.errors import MOST_ERRORS, Error, errors_in
+from dogudana.schema.validator import Validator
 from dogudana.schema.variants import InputSchema, Path, Variant, dotted, kind_of
 from dogudana.text import Phrase, nearest, shorten
 
-_MOST_ERRORS = 200
 _MOST_LISTED = 50
-_MOST_ITEMS = 500
 
+TOO_COMPLEX = Phrase(
+    "These arguments and the tool's input schema are too complex to check within the limit.",
+    "この引数とツールの入力スキーマは複雑すぎて、制限内に検証できません。",
+)
 FAULT = Phrase("`{place}` {what}.", "`{place}` {what}。")
 WHOLE = Phrase("The arguments as a whole {what}.", "引数全体{what}。")
 OR = Phrase(" or ", "または")
@@ -56,7 +59,7 @@ _BY_KEYWORD = {
     "pattern": Phrase("must match the pattern {limit}", "はパターン {limit} に合わせてください"),
     "format": Phrase("must be in the format {limit}", "は {limit} 形式にしてください"),
     "uniqueItems": Phrase("must not repeat an item", "の要素が重複しています"),
-    "falseSchema": Phrase("must be left out", "は指定できません"),
+    "false": Phrase("must be left out", "は指定できません"),
     "oneOf": Phrase("must fit only one of the forms in `oneOf`", "が `oneOf` の複数の形に合います"),
 }
 
@@ -75,31 +78,27 @@ def faults_of(repaired: Repaired, inputs: InputSchema, language: Language) -> li
     """Every fault that repair has left, each once."""
     arguments = repaired.value
     explainer = _Explainer(repaired, inputs, language)
-    faults = list(explainer.tell(_errors(arguments, inputs)))
-    for *parent, key in repaired.near_misses:
+    faults = list(islice(explainer.explain(errors_in(arguments, inputs.validator)), MOST_ERRORS))
+    for *parent, key in islice(repaired.near_misses, MOST_ERRORS):
         faults += explainer.unknown(tuple(parent), [str(key)])
     # A barred key is unknown, whatever else the schema has to say of its value.
     barred = barred_keys(arguments, inputs)
     faults = [fault for fault in faults if not (fault.path and fault.path[0] in barred)]
     faults += explainer.unknown((), barred)
+    faults = faults or [Fault((), OTHER.say(language, keyword="$ref"))]  # One in a cycle.
     return explainer.with_allowed_keys(list(dict.fromkeys(faults)))
 
 
-def _errors(arguments: Json, inputs: InputSchema) -> Iterator[ValidationError]:
-    """The validator builds all its errors at once, so a very long list is judged by its start."""
-    start = _clipped(arguments)
-    yield from islice(inputs.validator.iter_errors(start), _MOST_ERRORS)
-    if start != arguments:
-        try:
-            inputs.validator.validate(arguments)
-        except ValidationError as first:
-            yield first
-
-
-def _clipped(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _clipped(item) for key, item in value.items()}
-    return list(map(_clipped, value[:_MOST_ITEMS])) if isinstance(value, list) else value
+def first_fault(value: Json, validator: Validator, language: Language) -> str | None:
+    """For a value that is not to be repaired. None if it is valid."""
+    try:
+        with time_limit():
+            if validator.is_valid(value):
+                return None
+            faults = faults_of(Repaired(value), InputSchema(validator), language)
+    except TooComplexError:
+        return TOO_COMPLEX.say(language)
+    return faults[0].sentence(language)
 
 
 def barred_keys(arguments: Json, inputs: InputSchema) -> list[str]:
@@ -118,27 +117,27 @@ def type_of(value: Json) -> Phrase:
 class _Explainer:
     def __init__(self, repaired: Repaired, inputs: InputSchema, language: Language) -> None:
         self._repaired = repaired
-        self._outline = inputs
+        self._inputs = inputs
         self._language = language
+        self._explained: set[Error] = set()
         self._allowed: dict[Fault, list[str]] = {}
 
-    def tell(self, errors: Iterable[ValidationError]) -> Iterator[Fault]:
+    def explain(self, errors: Iterable[Error]) -> Iterator[Fault]:
         for error in errors:
-            path, keyword, details = (
-                tuple(error.instance_path),
-                error.kind.name,
-                error.kind.as_dict(),
-            )
+            if error in self._explained:
+                continue
+            self._explained.add(error)
+            path, keyword = error.path, error.keyword
             if keyword == "required":
-                yield self._fault((*path, details["property"]), REQUIRED)
-            elif keyword in ("additionalProperties", "unevaluatedProperties"):
-                yield from self.unknown(path, details["unexpected"])
+                yield self._fault((*path, error.detail), REQUIRED)
+            elif keyword == "additionalProperties":
+                yield from self.unknown(path, [error.detail])
             elif keyword in ("type", "enum", "const"):
                 yield self._wrong_kind([error])
-            elif (branches := _branches(error)) and all(branches):
-                yield from self._union(error, branches)
-            elif keyword in _BY_KEYWORD and "error" not in details:
-                limit = next(iter(details.values()), None)
+            elif error.branches:
+                yield from self._union(error)
+            elif keyword in _BY_KEYWORD:
+                limit = shorten(str(error.detail), 500)
                 yield self._fault(path, _BY_KEYWORD[keyword], limit=limit)
             else:
                 yield self._fault(path, OTHER, keyword=keyword)
@@ -147,7 +146,7 @@ class _Explainer:
         known = list(
             dict.fromkeys(key for variant in self._variants(path) for key in variant.properties)
         )
-        for key in keys[:_MOST_ERRORS]:
+        for key in keys[:MOST_ERRORS]:
             guesses = respelled(key, known) or nearest(key, known, limit=1, cutoff=0.7)
             meant = self._repaired.near_misses.get((*path, key)) or next(iter(guesses), None)
             guess = GUESS(key=meant) if meant and meant != key else ""
@@ -159,76 +158,67 @@ class _Explainer:
         """An object's keys are listed once, with the first of its unknown ones."""
         firsts = {fault.path[:-1]: fault for fault in reversed(faults) if fault in self._allowed}
         for fault in firsts.values():
-            keys = _listed([f"`{key}`" for key in self._allowed[fault]])
+            keys = _listed([f"`{shorten(key, 100)}`" for key in self._allowed[fault]])
             phrase = ALLOWED if keys else NONE_ALLOWED
             longer = self._fault(fault.path, phrase, unknown=fault.what, keys=keys)
             faults[faults.index(fault)] = longer
         return faults
 
-    def _union(
-        self, error: ValidationError, branches: list[list[ValidationError]]
-    ) -> Iterator[Fault]:
-        """Speaks of the branch that the caller was aiming at, where that can be told."""
-        path = error.instance_path
-        branches = [b for b in branches if b[0].kind.name not in ("not", "falseSchema")] or branches
+    def _union(self, error: Error) -> Iterator[Fault]:
+        """Explains the branch that the caller was aiming at, where that can be told."""
+        path = error.path
+        possible = [one for one in error.branches if one[0].keyword not in ("not", "false")]
+        branches = possible or error.branches
 
-        def mismatches(branch: list[ValidationError], depth: int) -> list[ValidationError]:
+        def mismatches(branch: list[Error], depth: int) -> list[Error]:
             kinds = ("type", "enum", "const") if depth == 0 else ("enum", "const")
-            return [
-                each
-                for each in branch
-                if each.kind.name in kinds and len(each.instance_path) == len(path) + depth
-            ]
+            return [e for e in branch if e.keyword in kinds and len(e.path) == len(path) + depth]
 
         aimed = [branch for branch in branches if not mismatches(branch, 0)]
         if not aimed:
             yield self._wrong_kind([mismatches(branch, 0)[-1] for branch in branches])
             return
         tags = [mismatches(branch, 1) for branch in aimed]
-        if len(aimed) > 1 and all(tags) and len({tuple(t[0].instance_path) for t in tags}) == 1:
+        if len(aimed) > 1 and all(tags) and len({t[0].path for t in tags}) == 1:
             yield self._wrong_kind([tag[0] for tag in tags])
         elif len(aimed) > 1 and all(_only_lacks_keys(branch, path) for branch in aimed):
-            groups = (" + ".join(f"`{e.kind.as_dict()['property']}`" for e in b) for b in aimed)
-            yield self._fault(tuple(path), EITHER_KEY, keys=OR.say(self._language).join(groups))
+            groups = (" + ".join(f"`{e.detail}`" for e in b) for b in aimed)
+            keys = shorten(OR.say(self._language).join(groups), 1000)
+            yield self._fault(path, EITHER_KEY, keys=keys)
         else:
-            yield from self.tell(min(aimed, key=lambda b: (len(mismatches(b, 1)), len(b))))
+            yield from self.explain(min(aimed, key=lambda b: (len(mismatches(b, 1)), len(b))))
 
-    def _wrong_kind(self, errors: list[ValidationError]) -> Fault:
+    def _wrong_kind(self, errors: list[Error]) -> Fault:
         """One fault for the types and choices that any of `errors` would have taken."""
-        path, kinds, choices = tuple(errors[0].instance_path), [], []
-        for details in (error.kind.as_dict() for error in errors):
-            kinds += details.get("types", [])
-            choices += details.get("options", [])
-            choices += [details["expected_value"]] if "expected_value" in details else []
+        path = errors[0].path
+        kinds: list[str] = []
+        choices: list[Json] = []
+        for error in errors:
+            is_several = error.keyword != "const" and isinstance(error.detail, list)
+            found = kinds if error.keyword == "type" else choices
+            found += error.detail[: _MOST_LISTED + 1] if is_several else [error.detail]
         wanted = [_TYPES[kind].say(self._language) for kind in dict.fromkeys(kinds)]
         if choices or not wanted:
             spelled = list(dict.fromkeys(shorten(compact(choice), 100) for choice in choices))
             return self._fault(path, ONE_OF, choices=_listed(spelled + wanted))
         either = OR.say(self._language).join(wanted)
-        return self._fault(path, WRONG_TYPE, wanted=either, given=type_of(errors[0].instance))
+        return self._fault(path, WRONG_TYPE, wanted=either, given=type_of(errors[0].value))
 
     def _variants(self, path: Path) -> list[Variant]:
-        variants, value = self._outline.root.variants, self._repaired.value
-        for step in path:
-            # The validator reports a key made of digits as a number.
-            key: Json = str(step) if isinstance(value, dict) else step
+        variants = self._inputs.root.variants
+        for key in path:
             schemas = {
                 f.field(key) if isinstance(key, str) else f.item(key): None for f in variants
             }
             variants = [variant for schema in schemas for variant in schema.variants]
-            value = value.get(key) if isinstance(value, dict) else value[key]
         return variants
 
     def _fault(self, path: Path, phrase: Phrase, **values: object) -> Fault:
         return Fault(path, phrase.say(self._language, **values))
 
 
-def _branches(error: ValidationError) -> list[list[ValidationError]]:
-    return getattr(error.kind, "context", [])
-
-
-def _only_lacks_keys(branch: list[ValidationError], path: list[str | int]) -> bool:
-    return all(error.kind.name == "required" and error.instance_path == path for error in branch)
+def _only_lacks_keys(branch: list[Error], path: Path) -> bool:
+    return all(error.keyword == "required" and error.path == path for error in branch)
 
 
 def _listed(words: list[str]) -> str:

@@ -1,19 +1,22 @@
 """Repairs arguments that can mean only one thing. The value given is never changed in place."""
 
+import re
 from dataclasses import dataclass, field
 
 from dogudana.arguments.coerce import may_stand_alone, means_nothing, readings
 from dogudana.arguments.decode import UnreadableError, decode
-from dogudana.arguments.spelling import folded, mistyped, respelled
+from dogudana.arguments.spelling import folded, is_same_key, mistyped, respelled
 from dogudana.core import MAX_DEPTH, Json, JsonObject, digest
+from dogudana.schema.budget import check_time
 from dogudana.schema.variants import Path, ValueSchema, Variant
 
 _WRAPPERS = frozenset(
     {"arguments", "args", "parameters", "params", "input", "toolinput", "kwargs", "properties"}
 )
 _NAMING_KEYS = ("name", "tool", "tool_name")
+_DRY_RUN = re.compile("dry|preview|simulat|whatif|noop|validateonly|checkonly|test")
 _MOST_STEPS = 50_000
-"""Nested unions multiply the work. Values past this many are judged as they came."""
+"""Values past this many are validated as they came."""
 
 
 @dataclass(slots=True)
@@ -22,7 +25,7 @@ class Repaired:
     repairs: list[tuple[Path, str]] = field(default_factory=list)
     """The place and the kind of each."""
     near_misses: dict[Path, str] = field(default_factory=dict)
-    """Keys that are probably slips, with the key that each was meant as."""
+    """Keys that are probably typos, with the key that each was meant as."""
 
     def absorb(self, part: "Repaired") -> Json:
         self.repairs += part.repairs
@@ -75,11 +78,21 @@ def _missing_wrapper(arguments: JsonObject, schema: ValueSchema) -> str | None:
 class _Repairer:
     def __init__(self) -> None:
         self._steps = 0
+        # The branches of a recursive union meet the same value again. Holding it keeps its id.
+        self._memo: dict[tuple[int, ValueSchema, Path, bool], tuple[Json, Repaired]] = {}
 
     def repair(
         self, value: Json, schema: ValueSchema, path: Path, *, may_wrap: bool = True
     ) -> Repaired:
+        key = (id(value), schema, path, may_wrap)
+        if key not in self._memo:
+            self._memo[key] = value, self._repair(value, schema, path, may_wrap)
+        found = self._memo[key][1]
+        return Repaired(found.value, list(found.repairs), dict(found.near_misses))
+
+    def _repair(self, value: Json, schema: ValueSchema, path: Path, may_wrap: bool) -> Repaired:
         self._steps += 1
+        check_time()
         if self._steps > _MOST_STEPS or len(path) > MAX_DEPTH:
             return Repaired(value)
         if schema.accepts(value):
@@ -173,7 +186,9 @@ class _Repairer:
                 continue
             schema = variant.field(key)
             optional = key in variant.properties and key not in variant.required
-            if optional and means_nothing(value, schema) and not schema.accepts(value):
+            # Dropping a dry-run flag would make the write real. Only null surely means "not set".
+            droppable = optional and (value is None or not _DRY_RUN.match(folded(key)))
+            if droppable and means_nothing(value, schema) and not schema.accepts(value):
                 whole.repairs.append(((*path, key), "dropped_empty"))
             else:
                 whole.value[key] = whole.absorb(self.repair(value, schema, (*path, key)))
@@ -187,7 +202,8 @@ class _Repairer:
         if variant.is_map and variant.field(sent).accepts(fields[sent]):
             return sent
         spellings = respelled(sent, variant.properties)
-        if len(spellings) == 1 and spellings[0] not in fields and spellings[0] not in whole.value:
+        is_sure = len(spellings) == 1 and is_same_key(sent, spellings[0])
+        if is_sure and spellings[0] not in fields and spellings[0] not in whole.value:
             whole.repairs.append(((*path, spellings[0]), "key_spelling"))
             return spellings[0]
         absent = (key for key in variant.properties if key not in fields)

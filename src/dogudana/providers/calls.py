@@ -1,18 +1,22 @@
 """Reading a call in any provider's shape, and answering in the same one."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from dogudana.core import Definition, Json, JsonObject, Result, nests_deeper
+from dogudana.core.values import load_json
 from dogudana.providers import replies
 from dogudana.providers.aliases import JSON_TEXT, key_aliases, tool_aliases
+from dogudana.schema.budget import TooComplexError, check_time, time_limit
 from dogudana.schema.merge import choices_of
 from dogudana.schema.walk import alternatives, listed, properties_of, required_of, types_of
 from dogudana.text import Phrase, SetupError, shorten
 
 Reply: TypeAlias = Callable[[Result, str | None, str], JsonObject]
+
+_SECONDS_TO_MAP = 1.0
+"""Past this CPU time, the guards get the arguments as they came."""
 
 NOT_A_CALL = Phrase(
     "Not a tool call: {shape}. Pass one call at a time, as the provider gave it: an item of "
@@ -43,10 +47,14 @@ def read_call(provider_call: object, definitions: Sequence[Definition]) -> Provi
     if not isinstance(name, str):
         shape = f"{type(provider_call).__name__}({', '.join(map(str, fields))})"
         raise SetupError(NOT_A_CALL(shape=shorten(shape, 200)))
-    return ProviderCall(*map_back(name, arguments, definitions), call_id, name, write_reply)
+    is_openai = write_reply in (replies.openai, replies.openai_responses)
+    original = map_back(name, arguments, definitions, may_be_strict=is_openai)
+    return ProviderCall(*original, call_id, name, write_reply)
 
 
-def map_back(name: str, arguments: Json, definitions: Sequence[Definition]) -> tuple[str, Json]:
+def map_back(
+    name: str, arguments: Json, definitions: Sequence[Definition], *, may_be_strict: bool = False
+) -> tuple[str, Json]:
     """The original name and arguments of a call to an exported tool, whatever the target was."""
     definition = next((one for one in definitions if one.name == name), None)
     if definition is None:
@@ -54,7 +62,15 @@ def map_back(name: str, arguments: Json, definitions: Sequence[Definition]) -> t
         definition = next((one for one in definitions if aliases.get(one.name) == name), None)
     if definition is None:
         return name, arguments
-    return definition.name, original_arguments(arguments, definition.input_schema)
+    # A write keeps the nulls that its schema refuses: validation drops them, and says so.
+    is_read = definition.annotations.get("readOnlyHint") is True
+    original = _Original(definition.input_schema, drops_nulls=is_read, may_be_strict=may_be_strict)
+    return definition.name, original.arguments(arguments)
+
+
+def without_refused_nulls(arguments: Json, definition: Definition) -> Json:
+    """Without the optional nulls that never reach the tool."""
+    return _Original(definition.input_schema, drops_nulls=True).arguments(arguments)
 
 
 def _fields(value: object) -> Mapping[str, Json]:
@@ -91,64 +107,88 @@ def _parts(call: Mapping[str, Json]) -> tuple[Json, Json, Json, Reply]:
     return None if "type" in call else get("name"), get("args"), get("id"), replies.gemini
 
 
-def original_arguments(arguments: Json, root: Json) -> Json:
-    """Original keys, no nulls that only mean "left out", and JSON text parsed.
-
-    Arguments that are not a JSON object come back as they are, for the guards to repair or refuse.
-    """
-    sent = _parsed(arguments)
-    if not isinstance(sent, dict) or nests_deeper(sent):
-        return {} if arguments is None else arguments
-    originals = {alias: key for key, alias in key_aliases(root).items()}
-    original_members = _original(sent, [root], root, originals)
-    # The guards read text more carefully than this, so they get it whenever they can.
-    return (
-        arguments if original_members == sent and isinstance(arguments, str) else original_members
-    )
-
-
 def _parsed(value: Json) -> Json:
-    """What JSON text holds; anything else as it is."""
+    """What JSON text holds. Anything else, and text with a key twice, is left for the guards."""
     try:
-        return json.loads(value) if isinstance(value, str) else value
+        return load_json(value, object_pairs_hook=_distinct) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return value
 
 
-def _original(value: Json, schemas: Sequence[Json], root: Json, originals: dict[str, str]) -> Json:
-    if not isinstance(value, dict | list):
-        return value
-    options = alternatives({"anyOf": list(schemas)}, root)
-    if isinstance(value, list):
+def _distinct(pairs: list[tuple[str, Json]]) -> JsonObject:
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError("repeated key")
+    return members
+
+
+class _Original:
+    """Undoes, in a call's arguments, what export did to the schema."""
+
+    def __init__(self, root: Json, *, drops_nulls: bool, may_be_strict: bool = False) -> None:
+        self._root = root
+        self._keys = {alias: key for key, alias in key_aliases(root).items()}
+        self._drops_nulls = drops_nulls
+        self._may_be_strict = may_be_strict
+
+    def arguments(self, given: Json) -> Json:
+        sent = _parsed(given)
+        if not isinstance(sent, dict) or nests_deeper(sent):
+            return {} if given is None else given
+        try:
+            with time_limit(_SECONDS_TO_MAP):
+                original = self._value(sent, [self._root])
+        except TooComplexError:
+            return given
+        # The guards read text more carefully than this, so they get it whenever they can.
+        return given if original == sent and isinstance(given, str) else original
+
+    def _options(self, schemas: Sequence[Json]) -> list[JsonObject]:
+        check_time()
+        return alternatives({"anyOf": list(schemas)}, self._root)
+
+    def _value(self, value: Json, schemas: Sequence[Json]) -> Json:
+        if isinstance(value, dict):
+            return self._object(value, self._options(schemas))
+        if not isinstance(value, list):
+            return value
         items = [
             inner
-            for option in options
-            for inner in (
-                option.get("items"),
-                *listed(option, "items"),
-                *listed(option, "prefixItems"),
-            )
+            for one in self._options(schemas)
+            for inner in (one.get("items"), *listed(one, "items"), *listed(one, "prefixItems"))
         ]
-        return [_original(item, items, root, originals) for item in value]
+        return [self._value(item, items) for item in value]
 
-    declared = {key for option in options for key in properties_of(option)}
-    if [*value] == [JSON_TEXT] and JSON_TEXT not in declared and isinstance(value[JSON_TEXT], str):
-        return _parsed(value[JSON_TEXT])
-    declared.update(key for option in options for key in required_of(option))
-    members = {}
-    for key, member in value.items():
-        original = originals.get(key, key)
-        members[original if original in declared and original not in value else key] = member
-    options = [option for option in options if _may_describe(option, members)] or options
-    original_members = {}
-    for key, member in members.items():
-        owners = [option for option in options if key in properties_of(option)]
-        inner = [properties_of(owner)[key] for owner in owners]
-        is_optional = any(key not in required_of(owner) for owner in owners)
-        if member is not None or not is_optional or _takes_null(inner, root):
-            others = [option.get("additionalProperties") for option in options]
-            original_members[key] = _original(member, inner or others, root, originals)
-    return original_members
+    def _object(self, value: JsonObject, options: list[JsonObject]) -> Json:
+        declared = {key for option in options for key in properties_of(option)}
+        is_wrapper = [*value] == [JSON_TEXT] and JSON_TEXT not in declared
+        if is_wrapper and isinstance(value[JSON_TEXT], str):
+            return _parsed(value[JSON_TEXT])
+        declared.update(key for option in options for key in required_of(option))
+        members = {}
+        for key, member in value.items():
+            name = self._keys.get(key, key)
+            members[name if name in declared and name not in value else key] = member
+        options = [option for option in options if _may_describe(option, members)] or options
+        original = {}
+        for key, member in members.items():
+            check_time()
+            owners = [option for option in options if key in properties_of(option)]
+            inner = [properties_of(owner)[key] for owner in owners]
+            if member is not None or not self._means_left_out(key, owners, members):
+                others = [option.get("additionalProperties") for option in options]
+                original[key] = self._value(member, inner or others)
+        return original
+
+    def _means_left_out(self, key: str, owners: list[JsonObject], members: JsonObject) -> bool:
+        """Whether a null is dropped here. OpenAI's strict mode sends one for each omitted key."""
+        options = self._options([properties_of(owner)[key] for owner in owners])
+        if all(key in required_of(owner) for owner in owners) or any(map(_takes_null, options)):
+            return False
+        if any(types_of(option) or choices_of(option) for option in options):
+            return self._drops_nulls
+        # With no type it would pass validation, so only strict mode's complete object tells.
+        is_complete = any(properties_of(owner).keys() <= members.keys() for owner in owners)
+        return self._may_be_strict and is_complete
 
 
 def _may_describe(option: JsonObject, members: JsonObject) -> bool:
@@ -159,9 +199,6 @@ def _may_describe(option: JsonObject, members: JsonObject) -> bool:
     )
 
 
-def _takes_null(schemas: Sequence[Json], root: Json) -> bool:
-    """Only if it says so: with no type at all, null more likely stands for "left out"."""
-    return any(
-        "null" in types_of(option) or None in choices_of(option)
-        for option in alternatives({"anyOf": list(schemas)}, root)
-    )
+def _takes_null(schema: JsonObject) -> bool:
+    named = "null" in types_of(schema) or None in choices_of(schema)
+    return named or schema.get("nullable") is True

@@ -6,11 +6,13 @@ from dogudana.core import Json, JsonObject, Language, compact, nests_deeper
 from dogudana.providers.aliases import key_aliases
 from dogudana.providers.limits import Need
 from dogudana.providers.targets import Limits
-from dogudana.schema.edits import edited
-from dogudana.schema.flaws import flaws, newer_bound, newer_tuple
+from dogudana.schema.drafts import expand_nullable, in_current_draft
+from dogudana.schema.flaws import flaws
 from dogudana.schema.merge import all_of, any_object, choices_of
 from dogudana.schema.walk import (
     DEFINITIONS,
+    INNER_SCHEMAS,
+    NAMED_SCHEMAS,
     listed,
     properties_of,
     referent,
@@ -24,6 +26,8 @@ from dogudana.text import Message, Phrase
 
 MAX_GROWTH = 20_000
 """How many schemas a schema may gain when its references are written out."""
+CHARACTERS_A_SCHEMA = 200
+"""Long descriptions, examples and enums count as further schemas."""
 
 MOVED = Phrase("moved into descriptions: {what}", "説明に移しました: {what}")
 RENAMED_KEYS = Phrase("renamed keys: {what}", "キー名を変えました: {what}")
@@ -33,6 +37,7 @@ TOO_LARGE = Phrase(
 )
 
 _SAYS_NOTHING = frozenset({"title", "discriminator", "propertyOrdering", "nullable", *DEFINITIONS})
+_HOLD_SCHEMAS = NAMED_SCHEMAS | INNER_SCHEMAS
 _ANCHORS = ("$id", "$anchor", *DEFINITIONS)
 
 
@@ -55,7 +60,7 @@ class Converter:
         """Keywords left out that tell a model nothing."""
         self.inlines = False
         self._recursive: dict[str, tuple[str, JsonObject]] = {}
-        self._budget = MAX_GROWTH + 3 * sum(1 for _ in walk(root))
+        self._budget = MAX_GROWTH + 3 * sum(1 + _bulk(inner) for _, inner in walk(root))
 
     def convert_root(self) -> tuple[JsonObject, str]:
         """The schema, and the words that must be added to the tool's description."""
@@ -89,7 +94,7 @@ class Converter:
 
     def convert(self, schema: JsonObject, path: str, trail: tuple[str, ...]) -> JsonObject:
         """`path` names the parameter for notes. `trail` marks the way here, to tell recursion."""
-        self._spend()
+        self.spend(1 + _bulk(schema))
         if self.inlines and "$ref" in schema:
             if schema["$ref"] in trail:
                 return self.recursion(schema, path)
@@ -99,9 +104,7 @@ class Converter:
         return self.convert_inlined(schema, path, trail)
 
     def convert_inlined(self, schema: JsonObject, path: str, trail: tuple[str, ...]) -> JsonObject:
-        if schema.get("nullable") is True and (types := types_of(schema)):
-            schema = without(schema, "nullable") | {"type": list(dict.fromkeys([*types, "null"]))}
-        return described(*self.supported(schema, path, trail, {}))
+        return described(*self.supported(expand_nullable(schema), path, trail, {}))
 
     def recursion(self, schema: JsonObject, path: str) -> JsonObject:
         reference = schema["$ref"]
@@ -114,8 +117,8 @@ class Converter:
             self._recursive[reference] = name, self.convert(target, path, ("#", *self._recursive))
         return {"$ref": f"#/$defs/{self._recursive[reference][0]}"}
 
-    def _spend(self) -> None:
-        self._budget -= 1
+    def spend(self, amount: int) -> None:
+        self._budget -= amount
         if self._budget < 0:
             raise ExportError(TOO_LARGE())
 
@@ -123,7 +126,7 @@ class Converter:
         """With its `$ref` and `allOf` merged into it."""
         parts, waiting, followed = [], [schema], set()
         for part in waiting:
-            self._spend()
+            self.spend(1 + _bulk(part))
             parts.append(without(part, "$ref", "allOf"))
             waiting += map(as_object, listed(part, "allOf"))
             if "$ref" in part and part["$ref"] not in followed:
@@ -166,6 +169,7 @@ class Converter:
                 moved[keyword] = schema[keyword]
         schema = without(schema, *banned, *(_ANCHORS if self.inlines else ()))
         if moved:
+            self.spend(len(compact(moved)) // CHARACTERS_A_SCHEMA)
             self.changes[MOVED].append(f"{path} ({', '.join(moved)})" if path else ", ".join(moved))
         inner = f"{path}[]" if "items" in schema else path
         parts = with_subschemas(
@@ -204,15 +208,6 @@ class Converter:
         return members
 
 
-def in_current_draft(schema: JsonObject) -> JsonObject:
-    if isinstance(schema.get("items"), list):
-        schema = edited(schema, newer_tuple("", schema))
-    for keyword in ("exclusiveMinimum", "exclusiveMaximum"):
-        if isinstance(schema.get(keyword), bool):
-            schema = edited(schema, newer_bound("", schema, keyword))
-    return schema
-
-
 def described(schema: JsonObject, words: str) -> JsonObject:
     if not words:
         return schema
@@ -226,6 +221,11 @@ def bare(schema: JsonObject) -> JsonObject:
 
 def as_object(schema: Json) -> JsonObject:
     return schema if isinstance(schema, dict) else {}
+
+
+def _bulk(schema: JsonObject) -> int:
+    own = without(schema, *_HOLD_SCHEMAS.intersection(schema))
+    return len(str([own, *properties_of(schema)])) // CHARACTERS_A_SCHEMA
 
 
 def _says_nothing(keyword: str, value: Json) -> bool:

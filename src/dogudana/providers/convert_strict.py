@@ -1,10 +1,13 @@
 """Converting a schema for the targets that take only a small, fully typed subset of JSON Schema."""
 
+from decimal import Decimal
+
 from dogudana.core import Json, JsonObject, Language, compact
 from dogudana.providers.aliases import JSON_TEXT
-from dogudana.providers.convert import Converter, as_object, bare, described, in_current_draft
+from dogudana.providers.convert import CHARACTERS_A_SCHEMA, Converter, as_object, bare, described
 from dogudana.providers.limits import Need
 from dogudana.providers.targets import Limits
+from dogudana.schema.drafts import in_current_draft
 from dogudana.schema.merge import all_of, choices_of
 from dogudana.schema.walk import (
     COMBINATORS,
@@ -45,6 +48,7 @@ _TYPE_OF = {
     bool: "boolean",
     int: "integer",
     float: "number",
+    Decimal: "number",
     list: "array",
     dict: "object",
 }
@@ -188,6 +192,7 @@ class StrictConverter(Converter):
         """The text is wrapped in an object, so that no ordinary string is ever taken for it."""
         self.changes[AS_TEXT].append(path)
         how = WRITE_JSON.say(self.language, schema=compact(bare(schema)))
+        self.spend(len(how) // CHARACTERS_A_SCHEMA)
         wrapper: JsonObject = {key: schema[key] for key in ("description",) if key in schema} | {
             "type": "object",
             "properties": {JSON_TEXT: {"type": "string", "description": how}},

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 
 from dogudana.core import Json, JsonObject
@@ -178,7 +179,7 @@ def _is_schemas(value: Json) -> bool:
 
 
 def _is_number(value: Json) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
 def _is_names(value: Json) -> bool:
@@ -225,7 +226,7 @@ _SHAPES = (
     | _shape("uniqueItems deprecated readOnly writeOnly", lambda v: isinstance(v, bool), FLAG)
     | _shape(
         "minLength maxLength minItems maxItems minProperties maxProperties minContains maxContains",
-        lambda v: _is_number(v) and v >= 0 and v % 1 == 0,
+        lambda v: _is_number(v) and v >= 0 and v == int(v),
         COUNT,
     )
     | _shape(

@@ -1,25 +1,23 @@
-"""A schema seen as the few variants that a value may take, with references and unions worked out."""
+"""What a schema says of each place in a value, with references followed and unions expanded."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice, product
 from typing import TypeAlias
-from urllib.parse import unquote
-
-from jsonschema_rs import ValidatorMap
 
 from dogudana.core import Json, JsonObject
-from dogudana.core.pointers import below, value_at
-from dogudana.schema.validator import validator_for, validators_within
+from dogudana.schema.budget import check_time
+from dogudana.schema.validator import Validator
+from dogudana.schema.walk import item_schema, listed, properties_of, referent
 
 Path: TypeAlias = tuple[str | int, ...]
 """Where a value is within the arguments."""
-_Parts: TypeAlias = dict[str, JsonObject]
-"""Subschemas that all apply, by their pointers."""
+_Parts: TypeAlias = dict[int, JsonObject]
+"""Subschemas that all apply, by identity."""
 
-_MOST_FORMS = 64
+_MOST_VARIANTS = 256
 _KINDS = {
     dict: "object",
     list: "array",
@@ -32,7 +30,7 @@ _KINDS = {
 
 
 def kind_of(value: Json) -> str:
-    """Its JSON type. The validator hands back a long fraction as a `Decimal`."""
+    """Its JSON type. A `Decimal` is a number."""
     return _KINDS.get(type(value), "number")
 
 
@@ -40,82 +38,74 @@ def dotted(path: Iterable[str | int]) -> str:
     return ".".join(map(str, path))
 
 
-def part_at(schema: Json, pointer: str) -> Json:
-    """What a pointer such as `#/$defs/item` leads to, or None."""
-    return value_at(schema, pointer[1:]) if pointer.partition("/")[0] == "#" else None
-
-
 class InputSchema:
-    """A compiled input schema. `barred` names top-level keys that must never be sent."""
+    """A tool's compiled input schema. `barred` names top-level keys that must never be sent."""
 
-    def __init__(self, schema: JsonObject, barred: frozenset[str] = frozenset()) -> None:
-        self.schema = schema
+    def __init__(self, validator: Validator, barred: frozenset[str] = frozenset()) -> None:
+        self.validator = validator
         self.barred = barred
-        self.validator = validator_for(schema)
-        self._shapes: dict[tuple[str, ...], ValueSchema] = {}
-        self.root = self.shape(["#"])
+        self._values: dict[tuple[int, ...], ValueSchema] = {}
+        self._expanded: dict[int, list[_Parts]] = {}
+        self.root = self.value_schema([validator.schema])
+        variants = self.root.variants
+        self.keys = frozenset(variants[0].properties if len(variants) == 1 else ())
+        """The top-level keys, unless a union makes them depend on each other."""
 
-    def shape(self, pointers: Iterable[str]) -> ValueSchema:
-        key = tuple(pointers)
-        if key not in self._shapes:
-            self._shapes[key] = ValueSchema(self, key)
-        return self._shapes[key]
+    def value_schema(self, parts: list[Json]) -> ValueSchema:
+        key = tuple(map(id, parts))
+        if key not in self._values:
+            self._values[key] = ValueSchema(self, parts)
+        return self._values[key]
 
-    def accepts(self, pointers: Iterable[str], value: Json) -> bool:
-        for pointer in pointers:
-            validator = self.validator if pointer == "#" else self._within.get(pointer)
-            if validator and not validator.is_valid(value):
-                return False
-        return True
+    def accepts(self, parts: Iterable[Json], value: Json) -> bool:
+        return all(self.validator.accepts(part, value) for part in parts)
 
-    @cached_property
-    def _within(self) -> ValidatorMap:
-        return validators_within(self.schema)
+    def expand(self, parts: list[Json], above: tuple[int, ...] = ()) -> list[_Parts]:
+        """Each way to satisfy all of `parts`: one for every choice among their unions."""
+        return _combined([self._expand(part, above) for part in parts])
 
-    def alternatives(self, pointers: Sequence[str], above: tuple[str, ...] = ()) -> list[_Parts]:
-        """Each way to satisfy all of `pointers`: one for every choice among their unions."""
-        return _combined([self._alternatives_at(pointer, above) for pointer in pointers])
-
-    def _alternatives_at(self, pointer: str, above: tuple[str, ...]) -> list[_Parts]:
-        node = part_at(self.schema, pointer)
-        if node is False or (isinstance(node, dict) and node.get("not") == {}):
+    def _expand(self, part: Json, above: tuple[int, ...]) -> list[_Parts]:
+        if part is False or (isinstance(part, dict) and part.get("not") == {}):
             return []  # Zod writes an optional value as a union with the latter.
-        if not isinstance(node, dict) or pointer in above:
+        if not isinstance(part, dict) or id(part) in above:
             return [{}]
-        above = (*above, pointer)
-
-        def listed(keyword: str) -> list[str]:
-            return [f"{pointer}/{keyword}/{index}" for index in range(len(node.get(keyword, ())))]
-
-        reference = [unquote(node["$ref"])] if "$ref" in node else []
-        factors = [[{pointer: node}], self.alternatives(reference + listed("allOf"), above)]
-        for branches in filter(None, map(listed, ("anyOf", "oneOf"))):
-            factors.append([way for b in branches for way in self._alternatives_at(b, above)])
-        return _combined(factors)
+        if id(part) not in self._expanded:
+            above = (*above, id(part))
+            target = referent(part.get("$ref"), self.validator.schema)
+            factors = [[{id(part): part}], self.expand([target, *listed(part, "allOf")], above)]
+            for branches in filter(None, (listed(part, "anyOf"), listed(part, "oneOf"))):
+                factors.append([way for one in branches for way in self._expand(one, above)])
+            self._expanded[id(part)] = _combined(factors)
+        return self._expanded[id(part)]
 
 
 def _combined(factors: list[list[_Parts]]) -> list[_Parts]:
-    return [
-        {pointer: node for parts in choice for pointer, node in parts.items()}
-        for choice in islice(product(*factors), _MOST_FORMS)
-    ]
+    ways = []
+    for choice in islice(product(*factors), _MOST_VARIANTS):
+        check_time()
+        ways.append({key: part for parts in choice for key, part in parts.items()})
+    return ways
 
 
 class ValueSchema:
     """All that the schema says of one place in the arguments."""
 
-    def __init__(self, outline: InputSchema, pointers: tuple[str, ...]) -> None:
-        self._outline = outline
-        self._pointers = pointers
+    def __init__(self, inputs: InputSchema, parts: list[Json]) -> None:
+        self._inputs = inputs
+        self._parts = parts
+        self._variants: list[Variant] | None = None
 
     def accepts(self, value: Json) -> bool:
-        return self._outline.accepts(self._pointers, value)
+        return self._inputs.accepts(self._parts, value)
 
-    @cached_property
+    @property
     def variants(self) -> list[Variant]:
-        barred = self._outline.barred if self is self._outline.root else frozenset()
-        ways = self._outline.alternatives(self._pointers)
-        return [Variant(self._outline, parts, barred) for parts in ways]
+        # Python 3.11's `cached_property` would make the event loop wait for another thread's.
+        if self._variants is None:
+            barred = self._inputs.barred if self is self._inputs.root else frozenset()
+            ways = self._inputs.expand(self._parts)
+            self._variants = [Variant(self._inputs, [*parts.values()], barred) for parts in ways]
+        return self._variants
 
     def taking(self, kind: str) -> list[Variant]:
         return [variant for variant in self.variants if kind in variant.kinds]
@@ -125,18 +115,20 @@ class ValueSchema:
 
 
 class Variant:
-    """One alternative of a shape, with no unions left at its top."""
+    """One alternative of a `ValueSchema`, with no unions left at its top."""
 
-    def __init__(self, outline: InputSchema, parts: _Parts, barred: frozenset[str]) -> None:
-        self._outline = outline
+    def __init__(
+        self, inputs: InputSchema, parts: list[JsonObject], barred: frozenset[str]
+    ) -> None:
+        self._inputs = inputs
         self._parts = parts
         self._barred = barred
 
     def accepts(self, value: Json) -> bool:
-        return self._outline.accepts(self._parts, value)
+        return self._inputs.accepts(self._parts, value)
 
     def values(self, keyword: str) -> list[Json]:
-        return [node[keyword] for node in self._parts.values() if keyword in node]
+        return [part[keyword] for part in self._parts if keyword in part]
 
     def get(self, keyword: str, default: Json = None) -> Json:
         return next(iter(self.values(keyword)), default)
@@ -160,11 +152,12 @@ class Variant:
 
     @cached_property
     def properties(self) -> dict[str, ValueSchema]:
-        pointers: dict[str, list[str]] = {}
-        for pointer, node in self._parts.items():
-            for key in node.get("properties", ()):
-                pointers.setdefault(key, []).append(below(pointer, "properties", key))
-        return {k: self._outline.shape(p) for k, p in pointers.items() if k not in self._barred}
+        found: dict[str, list[Json]] = {}
+        for part in self._parts:
+            for key, inner in properties_of(part).items():
+                if key not in self._barred:
+                    found.setdefault(key, []).append(inner)
+        return {key: self._inputs.value_schema(parts) for key, parts in found.items()}
 
     @cached_property
     def is_map(self) -> bool:
@@ -175,19 +168,8 @@ class Variant:
     def field(self, key: str) -> ValueSchema:
         if key in self.properties:
             return self.properties[key]
-        return self._outline.shape(
-            f"{pointer}/additionalProperties"
-            for pointer, node in self._parts.items()
-            if "additionalProperties" in node and "patternProperties" not in node
-        )
+        plain = (part for part in self._parts if "patternProperties" not in part)
+        return self._inputs.value_schema([part.get("additionalProperties", True) for part in plain])
 
     def item(self, index: int) -> ValueSchema:
-        pointers = []
-        for pointer, node in self._parts.items():
-            older = isinstance(node.get("items"), list)
-            leading, rest = ("items", "additionalItems") if older else ("prefixItems", "items")
-            if index < len(node.get(leading, ())):
-                pointers.append(f"{pointer}/{leading}/{index}")
-            elif rest in node:
-                pointers.append(f"{pointer}/{rest}")
-        return self._outline.shape(pointers)
+        return self._inputs.value_schema([item_schema(part, index) for part in self._parts])

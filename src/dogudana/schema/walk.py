@@ -122,6 +122,12 @@ def required_of(schema: Json) -> list[str]:
     return [name for name in listed(schema, "required") if isinstance(name, str)]
 
 
+def item_schema(schema: JsonObject, index: int) -> Json:
+    """The one for an item of a list, by 2020-12."""
+    leading = listed(schema, "prefixItems")
+    return leading[index] if index < len(leading) else schema.get("items", True)
+
+
 def listed(schema: Json, keyword: str) -> list[Json]:
     """The keyword's value if that is a list, else an empty one."""
     value = schema.get(keyword) if isinstance(schema, dict) else None
