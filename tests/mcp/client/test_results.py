@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana.core import Category, Problem, ProtocolError, UnreachableError, compact, text_block
-from dogudana.mcp.client import parsing, stdio
+from dogudana.mcp.client import damaged, stdio
 from dogudana.mcp.client.categories import diagnose
 from dogudana.mcp.client.masking import Mask
 from dogudana.mcp.client.results import tool_result
@@ -151,7 +151,7 @@ async def test_an_unusable_answer_fails_its_call_and_not_the_server(tmp_path):
 
 @pytest.mark.parametrize("id_last", [False, True])
 async def test_a_result_past_the_limit_fails_its_call_alone(tmp_path, monkeypatch, id_last):
-    for module in (parsing, stdio):
+    for module in (damaged, stdio):
         monkeypatch.setattr(module, "MAX_RESULT_BYTES", 3 * 2**20)
     async with Faulty(tmp_path) as upstream:
         assert len((await upstream.call("huge", megabytes=2, id_last=id_last)).text) == 2 * 2**20

@@ -6,7 +6,7 @@ import sys
 import pytest
 from mcp.server import MCPServer
 
-from dogudana.mcp.client import bodies, parsing, stdio
+from dogudana.mcp.client import bodies, damaged, stdio
 from tests.support import ROOT
 from tests.support.upstreams import Tried, on_loopback
 
@@ -28,7 +28,7 @@ def rows(count: int) -> dict[str, list[str]]:
 
 @pytest.fixture(autouse=True)
 def low_limit(monkeypatch):
-    for module in (stdio, bodies, parsing):
+    for module in (stdio, bodies, damaged):
         monkeypatch.setattr(module, "MAX_RESULT_BYTES", 2**20)
 
 

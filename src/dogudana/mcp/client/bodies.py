@@ -6,8 +6,8 @@ from contextlib import suppress
 import httpx2
 
 from dogudana.core import MAX_RESULT_BYTES, compact
-from dogudana.mcp.client.exchanges import CURRENT, Exchange
-from dogudana.mcp.client.parsing import ANSWER, is_too_large, parse
+from dogudana.mcp.client.attribution import CURRENT, Exchange
+from dogudana.mcp.client.damaged import ANSWER, is_too_large, parse
 
 
 async def watch(response: httpx2.Response) -> None:

@@ -15,9 +15,9 @@ from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp.types import METHOD_NOT_FOUND
 
 from dogudana.core import Client, JsonObject, ProtocolError
-from dogudana.mcp.client.exchanges import CURRENT, Exchange, Exchanges
-from dogudana.mcp.client.faults import LinkError, SessionLostError
-from dogudana.mcp.client.link import Link
+from dogudana.mcp.client.attribution import CURRENT, Exchange, Exchanges
+from dogudana.mcp.client.errors import SessionLostError, TransportError
+from dogudana.mcp.client.transport import Link
 from dogudana.text import Message, Phrase
 
 T = TypeVar("T")
@@ -85,9 +85,9 @@ class Connection:
         headers: Mapping[str, str],
         client: Client | None = None,
     ) -> JsonObject:
-        """Raises `ProtocolError`, `LinkError` or `BadAnswerError`."""
+        """Raises `ProtocolError`, `TransportError` or `BadAnswerError`."""
         if self.ended.done():
-            raise LinkError(self.ended.result(), sent=False)
+            raise TransportError(self.ended.result(), sent=False)
         exchange = Exchange(next(self._ids), client)
         if client:
             self.exchanges.live[exchange.id] = exchange
@@ -128,7 +128,7 @@ class Connection:
 
     def _explain(self, error: Exception, exchange: Exchange) -> Exception:
         if isinstance(error, ConnectionClosedError) and self.ended.done():
-            error = LinkError(self.ended.result(), sent=True)
+            error = TransportError(self.ended.result(), sent=True)
         error = self.link.explain(error, exchange)
         if isinstance(error, SessionLostError):
             self.end(error.reason)

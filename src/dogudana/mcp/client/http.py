@@ -12,18 +12,18 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import PARSE_ERROR
 
 from dogudana.core import MAX_RESULT_BYTES
+from dogudana.mcp.client.attribution import Exchange
 from dogudana.mcp.client.bodies import watch
-from dogudana.mcp.client.exchanges import Exchange
-from dogudana.mcp.client.faults import (
+from dogudana.mcp.client.errors import (
     MALFORMED,
     TOO_LARGE,
     BadAnswerError,
-    LinkError,
     RefusedError,
     SessionLostError,
+    TransportError,
 )
-from dogudana.mcp.client.link import Link
 from dogudana.mcp.client.masking import Mask
+from dogudana.mcp.client.transport import Link
 from dogudana.text import Message, Phrase, shorten
 
 CONNECT_SECONDS = 10
@@ -96,12 +96,12 @@ class HttpLink(Link):
         # The SDK's stand-in for an answer that it could not parse quotes that answer.
         return BadAnswerError(MALFORMED()) if error.code == PARSE_ERROR else error
 
-    def _network_fault(self, cause: BaseException | None, exchange: Exchange) -> LinkError:
+    def _network_fault(self, cause: BaseException | None, exchange: Exchange) -> TransportError:
         unconnected = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError
         if isinstance(cause, unconnected) and not exchange.accepted:
             reason = NO_CONNECTION(place=self._place, reason=str(cause) or type(cause).__name__)
-            return LinkError(reason, sent=False, cure=CHECK_ADDRESS())
-        return LinkError(self.ending(), sent=True, cure=CHECK_ADDRESS())
+            return TransportError(reason, sent=False, cure=CHECK_ADDRESS())
+        return TransportError(self.ending(), sent=True, cure=CHECK_ADDRESS())
 
     def _refusal(self, error: MCPError, exchange: Exchange) -> Exception:
         status = exchange.status
@@ -114,7 +114,7 @@ class HttpLink(Link):
         said = shorten(self._mask(error.message), 300)
         if said in _STAND_INS:
             said = httpx2.codes.get_reason_phrase(status)
-        kind = RefusedError if status in (401, 403, 429) else LinkError
+        kind = RefusedError if status in (401, 403, 429) else TransportError
         return kind(
             REFUSED(place=self._place, status=status, reason=said.rstrip(".")),
             sent=status >= 500,
@@ -131,7 +131,7 @@ async def http_link(
     sent = {"Accept-Encoding": "identity"} | {key: text.strip() for key, text in headers.items()}
     for key, text in sent.items():
         if not ((key + text).isascii() and (key + text).isprintable()) or " " in key:
-            raise LinkError(BAD_HEADER(name=key), sent=False)
+            raise TransportError(BAD_HEADER(name=key), sent=False)
     client = httpx2.AsyncClient(
         headers=sent,
         auth=auth,
@@ -158,7 +158,7 @@ async def http_link(
         # The transport's task group wraps whatever passes through it, and dies of the unforeseen.
         cause = group.exceptions[0]
         raise (
-            cause if isinstance(cause, LinkError) else LinkError(link.ending(), sent=True)
+            cause if isinstance(cause, TransportError) else TransportError(link.ending(), sent=True)
         ) from group
 
 
@@ -169,4 +169,4 @@ def check_address(url: str) -> None:
     except (httpx2.InvalidURL, ValueError):
         valid = False
     if not valid:
-        raise LinkError(BAD_ADDRESS(), sent=False, cure=WRITE_ADDRESS())
+        raise TransportError(BAD_ADDRESS(), sent=False, cure=WRITE_ADDRESS())

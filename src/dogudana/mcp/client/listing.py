@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from dogudana.core import MAX_DEPTH, JsonObject, ProtocolError, digest, nests_deeper
-from dogudana.mcp.client.faults import MALFORMED, BadAnswerError
+from dogudana.mcp.client.errors import MALFORMED, BadAnswerError
 from dogudana.text import Message, Phrase, shorten
 
 LISTS = {

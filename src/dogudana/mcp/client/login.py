@@ -14,7 +14,7 @@ from mcp.client.oauth import (
     authorize_in_browser,
 )
 
-from dogudana.mcp.client.faults import LinkError
+from dogudana.mcp.client.errors import TransportError
 from dogudana.mcp.client.http import check_address
 from dogudana.store import logins
 from dogudana.store.database import Store
@@ -64,7 +64,7 @@ async def log_in(
         raise SetupError(NO_REGISTRATION(name=name)) from None
     except OAuthError as error:
         raise SetupError(FAILED(name=name, reason=str(error).rstrip("."))) from None
-    except LinkError as error:
+    except TransportError as error:
         raise SetupError(error.reason) from None
 
 

@@ -16,7 +16,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from dogudana.mcp.client.faults import LinkError
+from dogudana.mcp.client.errors import TransportError
 from dogudana.mcp.client.masking import Mask
 from dogudana.text import Message, Phrase, shorten
 
@@ -172,7 +172,7 @@ async def running(
     command: str, args: Sequence[str], env: Mapping[str, str], cwd: Path | None
 ) -> AsyncIterator[Process]:
     if cwd and not cwd.is_dir():
-        raise LinkError(NO_FOLDER(cwd=cwd), sent=False, cure=_cure(str(cwd), MAKE_IT))
+        raise TransportError(NO_FOLDER(cwd=cwd), sent=False, cure=_cure(str(cwd), MAKE_IT))
     environment = _inherited() | dict(env)
     program = os.path.expanduser(command)  # noqa: PTH111 - a Path would drop a leading "./"
     loop = asyncio.get_running_loop()
@@ -195,10 +195,10 @@ async def running(
         )
     except FileNotFoundError:
         cure = _cure(command, INSTALL_IT)
-        raise LinkError(NO_PROGRAM(command=command), sent=False, cure=cure) from None
+        raise TransportError(NO_PROGRAM(command=command), sent=False, cure=cure) from None
     except (OSError, ValueError) as error:
         reason = NOT_RUNNABLE(command=command, reason=getattr(error, "strerror", error))
-        raise LinkError(reason, sent=False, cure=CHECK_IT()) from None
+        raise TransportError(reason, sent=False, cure=CHECK_IT()) from None
     try:
         yield process
     finally:

@@ -17,7 +17,7 @@ from dogudana.core import (
     text_block,
 )
 from dogudana.mcp.client.categories import diagnose
-from dogudana.mcp.client.faults import TOO_DEEP, BadAnswerError
+from dogudana.mcp.client.errors import TOO_DEEP, BadAnswerError
 from dogudana.text import Message, Phrase, shorten
 
 MAX_MESSAGE_CHARACTERS = 4000

@@ -8,13 +8,13 @@ from functools import partial
 from mcp.shared.inbound import find_invalid_x_mcp_header, mcp_param_headers, x_mcp_header_map
 
 from dogudana.core import Client, JsonObject, ProtocolError
-from dogudana.mcp.client.changes import Changes
 from dogudana.mcp.client.connection import Connection
-from dogudana.mcp.client.faults import BadAnswerError, LinkError
-from dogudana.mcp.client.link import Link
+from dogudana.mcp.client.errors import BadAnswerError, TransportError
+from dogudana.mcp.client.handshake import Session
 from dogudana.mcp.client.listing import LISTS, whole_list
 from dogudana.mcp.client.results import checked
-from dogudana.mcp.client.session import Session
+from dogudana.mcp.client.subscriptions import Changes
+from dogudana.mcp.client.transport import Link
 from dogudana.text import Message, Phrase
 
 TOOLS_CHANGED = "notifications/tools/list_changed"
@@ -115,7 +115,7 @@ class Server:
             try:
                 async with asyncio.timeout(REFETCH_SECONDS):
                     await self._fetch_tools()
-            except (LinkError, BadAnswerError, ProtocolError, TimeoutError):
+            except (TransportError, BadAnswerError, ProtocolError, TimeoutError):
                 self._remark(NOT_REFETCHED())
                 self._stale.set()
                 failures = min(failures + 1, 8)

@@ -18,17 +18,17 @@ from mcp.types import (
 )
 
 from dogudana.core import MAX_RESULT_BYTES, Json
-from dogudana.mcp.client.exchanges import Exchange
-from dogudana.mcp.client.faults import (
+from dogudana.mcp.client.attribution import Exchange
+from dogudana.mcp.client.damaged import ANSWER, is_too_large, parse
+from dogudana.mcp.client.errors import (
     MALFORMED,
     TOO_DEEP,
     TOO_LARGE,
     BadAnswerError,
-    LinkError,
+    TransportError,
 )
-from dogudana.mcp.client.link import Link
-from dogudana.mcp.client.parsing import ANSWER, is_too_large, parse
 from dogudana.mcp.client.process import Process
+from dogudana.mcp.client.transport import Link
 from dogudana.text import Message, Phrase
 
 _EDGE = 200
@@ -57,7 +57,7 @@ class StdioLink(Link):
         if isinstance(error, MCPError) and isinstance(error.data, Message):
             return BadAnswerError(error.data)
         if isinstance(error, ConnectionClosedError):
-            return LinkError(self.ending(), sent=True)
+            return TransportError(self.ending(), sent=True)
         return error
 
     async def __aenter__(self) -> Self:
@@ -71,7 +71,7 @@ class StdioLink(Link):
         if self._process.write(line.encode()):
             return
         if isinstance(item.message, JSONRPCRequest):
-            raise LinkError(self.ending(), sent=False)
+            raise TransportError(self.ending(), sent=False)
         raise anyio.BrokenResourceError
 
     async def __aiter__(self) -> AsyncIterator[SessionMessage]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import TYPE_CHECKING
 
-from dogudana.mcp.client.faults import LinkError
+from dogudana.mcp.client.errors import TransportError
 from dogudana.mcp.client.waiting import first_of
 from dogudana.text import Message, Phrase
 
@@ -39,11 +39,11 @@ class Supervisor:
         self._stopping = False
 
     async def start(self) -> None:
-        """Raises `LinkError` if the first try fails, and then tries no more."""
+        """Raises `TransportError` if the first try fails, and then tries no more."""
         await self.stop()
         self._stopping = False
         self._wanted = asyncio.Event()
-        self._next_try: asyncio.Future[Server | LinkError] = asyncio.Future()
+        self._next_try: asyncio.Future[Server | TransportError] = asyncio.Future()
         self._task = asyncio.create_task(self._keep_up(), context=contextvars.Context())
         try:
             await self.server()
@@ -70,12 +70,12 @@ class Supervisor:
             outcome = self._next_try
             await first_of(outcome, task)
             if outcome.done():
-                if isinstance(found := outcome.result(), LinkError):
-                    raise LinkError(found.reason, sent=False, cure=found.cure)
+                if isinstance(found := outcome.result(), TransportError):
+                    raise TransportError(found.reason, sent=False, cure=found.cure)
                 return found
             if not task.cancelled():
                 task.result()
-        raise LinkError(STOPPED(), sent=False)
+        raise TransportError(STOPPED(), sent=False)
 
     async def _keep_up(self) -> None:
         pause = 0.0
@@ -91,7 +91,7 @@ class Supervisor:
                     self._settle(server)
                     self._on_loss(await asyncio.shield(server.connection.ended))
                     steady = server.was_used or time.monotonic() - began > STEADY_SECONDS
-            except LinkError as error:
+            except TransportError as error:
                 self._settle(error)
                 if not has_run:
                     return
@@ -100,7 +100,7 @@ class Supervisor:
             pause = 0 if steady else min(2 * pause or SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
             await self._rest(pause)
 
-    def _settle(self, outcome: Server | LinkError) -> None:
+    def _settle(self, outcome: Server | TransportError) -> None:
         self._next_try.set_result(outcome)
         self._next_try = asyncio.Future()
         self._wanted.clear()

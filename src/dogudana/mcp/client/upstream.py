@@ -22,7 +22,7 @@ from dogudana.core import (
     Source,
     UnreachableError,
 )
-from dogudana.mcp.client.faults import BadAnswerError, LinkError
+from dogudana.mcp.client.errors import BadAnswerError, TransportError
 from dogudana.mcp.client.masking import Mask
 from dogudana.mcp.client.process import Process, running
 from dogudana.mcp.client.results import checked, tool_result, unusable
@@ -30,8 +30,8 @@ from dogudana.mcp.client.supervisor import Supervisor
 from dogudana.text import Message, Phrase, SetupError, shorten
 
 if TYPE_CHECKING:
-    from dogudana.mcp.client.link import Link
     from dogudana.mcp.client.server import Server
+    from dogudana.mcp.client.transport import Link
     from dogudana.store.database import Store
 
 START_SECONDS = 25
@@ -108,7 +108,7 @@ class Upstream(Source):
         self._notify, self._tools, self._owner, self._subscribed = notify, None, None, set()
         try:
             await self._supervisor.start()
-        except LinkError as error:
+        except TransportError as error:
             failure = WONT_START(name=self.name, reason=error.reason, cure=error.cure or RUN_IT)
             raise SetupError(self._with_stderr(failure)) from None
 
@@ -118,7 +118,7 @@ class Upstream(Source):
     async def ready(self) -> None:
         try:
             await self._supervisor.server()
-        except LinkError as error:
+        except TransportError as error:
             raise self._public(error, self.language) from None
 
     async def _run(self, name: str, call: Call) -> Result:
@@ -127,7 +127,7 @@ class Upstream(Source):
             raw = checked(await server.call(name, call.arguments, call.client))
         except BadAnswerError as error:
             return unusable(error.reason, call.language)
-        except (LinkError, ProtocolError) as error:
+        except (TransportError, ProtocolError) as error:
             raise self._public(error, call.language) from None
         return tool_result(raw, call.language, self._mask)
 
@@ -141,9 +141,9 @@ class Upstream(Source):
                 server = await self._supervisor.server()
                 result = await server.request(method, params, client)
         except TimeoutError:
-            late = LinkError(TOO_SLOW(seconds=seconds), sent=True)
+            late = TransportError(TOO_SLOW(seconds=seconds), sent=True)
             raise self._public(late, self.language) from None
-        except (LinkError, BadAnswerError, ProtocolError) as error:
+        except (TransportError, BadAnswerError, ProtocolError) as error:
             raise self._public(error, self.language) from None
         if method == "resources/subscribe":
             self._subscribed.add(params["uri"])
@@ -152,7 +152,7 @@ class Upstream(Source):
         return result
 
     def _public(
-        self, error: LinkError | BadAnswerError | ProtocolError, language: Language
+        self, error: TransportError | BadAnswerError | ProtocolError, language: Language
     ) -> Exception:
         if isinstance(error, ProtocolError):
             return ProtocolError(error.code, self._mask(error.message), error.data)
@@ -163,7 +163,7 @@ class Upstream(Source):
 
     @asynccontextmanager
     async def _connect(self) -> AsyncIterator[Server]:
-        """A server that has been greeted and has listed its tools, or `LinkError`."""
+        """A server that has been greeted and has listed its tools, or `TransportError`."""
         seconds = max(self._timeout, SHORTEST_START_SECONDS) if self._timeout else START_SECONDS
         deadline = asyncio.get_running_loop().time() + seconds
         # Some old servers die of `server/discover`, so a second process gets the handshake alone.
@@ -178,8 +178,8 @@ class Upstream(Source):
                             await server.start(discover, self._owner, self._subscribed)
                     except TimeoutError:
                         slow = TOO_SLOW(seconds=seconds)
-                        raise LinkError(slow, sent=False, cure=ALLOW_LONGER()) from None
-                    except (LinkError, BadAnswerError, ProtocolError) as error:
+                        raise TransportError(slow, sent=False, cure=ALLOW_LONGER()) from None
+                    except (TransportError, BadAnswerError, ProtocolError) as error:
                         if last_try or (discover and link.is_open):
                             raise self._unstarted(error) from None
                         continue
@@ -189,11 +189,11 @@ class Upstream(Source):
                     yield server
                     return
 
-    def _unstarted(self, error: LinkError | BadAnswerError | ProtocolError) -> LinkError:
+    def _unstarted(self, error: TransportError | BadAnswerError | ProtocolError) -> TransportError:
         if isinstance(error, ProtocolError):
             message = shorten(self._mask(error.message), 300).rstrip(".")
-            return LinkError(ITS_ERROR(message=message), sent=False)
-        return LinkError(error.reason, sent=False, cure=getattr(error, "cure", ""))
+            return TransportError(ITS_ERROR(message=message), sent=False)
+        return TransportError(error.reason, sent=False, cure=getattr(error, "cure", ""))
 
     @asynccontextmanager
     async def _link(self) -> AsyncIterator[Link]:

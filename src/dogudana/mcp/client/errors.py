@@ -16,7 +16,7 @@ MALFORMED = Phrase(
 )
 
 
-class LinkError(Exception):
+class TransportError(Exception):
     """No answer came. `sent` is false only if the server certainly did not act on the request."""
 
     def __init__(self, reason: Message, *, sent: bool, cure: Message | str = "") -> None:
@@ -27,11 +27,11 @@ class LinkError(Exception):
         """For the operator alone."""
 
 
-class RefusedError(LinkError):
+class RefusedError(TransportError):
     """The server is up, and turned the request away. A new connection would fare no better."""
 
 
-class SessionLostError(LinkError):
+class SessionLostError(TransportError):
     """The server has forgotten this connection."""
 
 

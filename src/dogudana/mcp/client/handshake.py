@@ -24,7 +24,7 @@ from mcp.types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
 
 from dogudana.core import Client, JsonObject, ProtocolError
 from dogudana.mcp.client.connection import QUESTIONS, Connection
-from dogudana.mcp.client.faults import MALFORMED, BadAnswerError, LinkError, RefusedError
+from dogudana.mcp.client.errors import MALFORMED, BadAnswerError, RefusedError, TransportError
 from dogudana.mcp.client.waiting import first_of
 from dogudana.text import Phrase
 
@@ -88,12 +88,12 @@ class Session:
 
     def _outcome(self, task: asyncio.Task[JsonObject]) -> JsonObject:
         if task.cancelled():
-            raise LinkError(self.connection.ended.result(), sent=False)
+            raise TransportError(self.connection.ended.result(), sent=False)
         return task.result() if task.done() else {}
 
     async def _discover(self) -> JsonObject:
         """Empty unless the server speaks our stateless version."""
-        with suppress(ProtocolError, BadAnswerError, LinkError):
+        with suppress(ProtocolError, BadAnswerError, TransportError):
             found = await self._send_stateless("server/discover", {}, None, {})
             versions = found.get("supportedVersions")
             if isinstance(versions, list) and LATEST_MODERN_VERSION in versions:
@@ -158,7 +158,7 @@ class Session:
             except asyncio.CancelledError:
                 self.probe()
                 raise
-            except LinkError as error:
+            except TransportError as error:
                 if not isinstance(error, RefusedError):
                     self.probe()
                 error.sent |= number > 1
@@ -199,7 +199,7 @@ class Session:
         try:
             with suppress(ProtocolError, BadAnswerError, RefusedError):
                 await self.send(method, {})
-        except LinkError:
+        except TransportError:
             return bool(self.connection.exchanges.live)
         return True
 

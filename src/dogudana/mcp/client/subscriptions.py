@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from dogudana.core import JsonObject, ProtocolError
-from dogudana.mcp.client.faults import BadAnswerError, LinkError
+from dogudana.mcp.client.errors import BadAnswerError, TransportError
+from dogudana.mcp.client.handshake import Session
 from dogudana.mcp.client.results import without_protocol_keys
-from dogudana.mcp.client.session import Session
 from dogudana.mcp.client.waiting import first_of
 
 ACKNOWLEDGE_SECONDS = 2
@@ -77,7 +77,7 @@ class Changes:
             opened = loop.time()
             try:
                 await self._session.send("subscriptions/listen", {"notifications": wanted})
-            except (LinkError, BadAnswerError):
+            except (TransportError, BadAnswerError):
                 self._session.probe()
             pause = RELISTEN_SECONDS if loop.time() - opened > pause else min(2 * pause, 60)
             await asyncio.sleep(pause)

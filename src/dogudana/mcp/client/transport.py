@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from dogudana.mcp.client.exchanges import Exchange
+from dogudana.mcp.client.attribution import Exchange
 from dogudana.text import Message
 
 
