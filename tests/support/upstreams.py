@@ -10,7 +10,7 @@ import psutil
 import uvicorn
 from starlette.responses import Response
 
-from dogudana.core import Call, Caller, Client, ProtocolError
+from dogudana.core import Call, Caller, Client, Policy, ProtocolError, Risk, Tool
 from dogudana.mcp.client import Upstream
 from tests.support import ROOT
 
@@ -51,6 +51,9 @@ class Person(Client):
 class Tried(Upstream):
     """An upstream with a short way to call it, which keeps its notifications."""
 
+    policy = Policy(risk=Risk.READ)
+    """Of every tool."""
+
     async def __aenter__(self):
         self.notified = []
         await self.start(lambda method, params: self.notified.append((method, params)))
@@ -64,8 +67,10 @@ class Tried(Upstream):
         return [offer.definition.name for offer in self.offers]
 
     async def call(self, name, client=None, language="en", /, **arguments):
-        call = Call("1", None, arguments, Caller("me"), client or Client(), None, language)
-        return await self.offers[self.names.index(name)].run(call)
+        offer = self.offers[self.names.index(name)]
+        tool = Tool(offer.definition, self.policy, offer, self)
+        call = Call("1", tool, arguments, Caller("me"), client or Client(), None, language)
+        return await offer.run(call)
 
     async def value(self, name, client=None, /, **arguments):
         return json.loads((await self.call(name, client, **arguments)).text)
@@ -82,6 +87,11 @@ class Faulty(Tried):
         """The values of one key in all that the server has noted."""
         noted = map(json.loads, self.journal.read_text("utf-8").split("\n")[:-1])
         return [event[key] for event in noted if key in event]
+
+
+def limit_results(monkeypatch, size):
+    for module in ("connection", "damaged", "http", "stdio"):
+        monkeypatch.setattr(f"dogudana.mcp.client.{module}.MAX_RESULT_BYTES", size)
 
 
 async def until(condition, seconds=30):

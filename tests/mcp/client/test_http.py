@@ -10,10 +10,9 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Route
 
 from dogudana.core import ProtocolError, UnreachableError
-from dogudana.mcp.client import bodies
 from dogudana.text import SetupError
 from tests.support import free_port, sdk_server
-from tests.support.upstreams import Person, Tried, old_era, on_loopback, until
+from tests.support.upstreams import Person, Tried, limit_results, old_era, on_loopback, until
 
 pytestmark = pytest.mark.anyio
 
@@ -120,7 +119,7 @@ async def test_an_endless_or_garbled_body_fails_its_call_alone(monkeypatch, kind
             yield b"data: " + b"x" * 2**16
             await asyncio.sleep(0)
 
-    monkeypatch.setattr(bodies, "MAX_RESULT_BYTES", 2**20)
+    limit_results(monkeypatch, 2**20)
     garbled = Response("data: {\n\n", media_type=kind)
     answers = iter([StreamingResponse(endless(), media_type=kind), garbled, {"content": []}])
     app = scripted(lambda _: next(answers))

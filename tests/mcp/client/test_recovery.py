@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from dogudana.core import Client, UnreachableError
-from dogudana.mcp.client import handshake
+from dogudana.mcp.client import health
 from tests.support.upstreams import Faulty, is_gone, until
 
 pytestmark = pytest.mark.anyio
@@ -84,7 +84,7 @@ async def test_a_server_that_only_left_one_call_unanswered_is_kept(tmp_path, opt
 
 async def test_a_server_that_is_busy_with_a_live_call_is_kept(tmp_path):
     async with Faulty(tmp_path) as upstream:
-        busy = asyncio.create_task(upstream.value("pid", sleep=2 * handshake.PROBE_SECONDS + 0.5))
+        busy = asyncio.create_task(upstream.value("pid", sleep=2 * health.PROBE_SECONDS + 0.5))
         await until(lambda: "tools/call" in upstream.events("method"))
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(upstream.call("pid"), 0.05)

@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana.core import Category, Problem, ProtocolError, UnreachableError, compact, text_block
-from dogudana.mcp.client import damaged, stdio
 from dogudana.mcp.client.categories import diagnose
 from dogudana.mcp.client.masking import Mask
 from dogudana.mcp.client.results import tool_result
-from tests.support.upstreams import Faulty
+from tests.support.upstreams import Faulty, limit_results
 
 pytestmark = pytest.mark.anyio
 IMAGE = {"type": "image", "data": "cG5n", "mimeType": "image/png"}
@@ -151,8 +150,7 @@ async def test_an_unusable_answer_fails_its_call_and_not_the_server(tmp_path):
 
 @pytest.mark.parametrize("id_last", [False, True])
 async def test_a_result_past_the_limit_fails_its_call_alone(tmp_path, monkeypatch, id_last):
-    for module in (damaged, stdio):
-        monkeypatch.setattr(module, "MAX_RESULT_BYTES", 3 * 2**20)
+    limit_results(monkeypatch, 3 * 2**20)
     async with Faulty(tmp_path) as upstream:
         assert len((await upstream.call("huge", megabytes=2, id_last=id_last)).text) == 2 * 2**20
         problem = (await upstream.call("huge", megabytes=6, id_last=id_last)).error
@@ -161,7 +159,7 @@ async def test_a_result_past_the_limit_fails_its_call_alone(tmp_path, monkeypatc
 
 
 async def test_an_endless_line_ends_the_server(tmp_path, monkeypatch):
-    monkeypatch.setattr(stdio, "MAX_RESULT_BYTES", 2**20)
+    limit_results(monkeypatch, 2**20)
     async with Faulty(tmp_path) as upstream:
         with pytest.raises(UnreachableError, match="larger than the limit"):
             await upstream.call("huge", megabytes=0, id_last=True, endless=True)

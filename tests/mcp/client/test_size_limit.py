@@ -6,9 +6,8 @@ import sys
 import pytest
 from mcp.server import MCPServer
 
-from dogudana.mcp.client import bodies, damaged, stdio
 from tests.support import ROOT
-from tests.support.upstreams import Tried, on_loopback
+from tests.support.upstreams import Tried, limit_results, on_loopback
 
 pytestmark = pytest.mark.anyio
 
@@ -28,8 +27,7 @@ def rows(count: int) -> dict[str, list[str]]:
 
 @pytest.fixture(autouse=True)
 def low_limit(monkeypatch):
-    for module in (stdio, bodies, damaged):
-        monkeypatch.setattr(module, "MAX_RESULT_BYTES", 2**20)
+    limit_results(monkeypatch, 2**20)
 
 
 async def check(upstream):

@@ -1,133 +1,98 @@
-"""Requests in flight, and which of their clients a server's own message is for."""
+"""Which client a server's question, log message or progress report is for.
+
+On stdio the first two name no call, so they are attributed only when every call that they could
+belong to is the same party's.
+"""
+
+from __future__ import annotations
 
 import asyncio
-import time
-from collections import deque
-from collections.abc import Awaitable, Callable
-from contextvars import ContextVar, copy_context
+from functools import partial
+from typing import TYPE_CHECKING
 
-from dogudana.core import Client, JsonObject, ProtocolError
+from dogudana.core import JsonObject, ProtocolError
+from dogudana.mcp.client.results import without_protocol_keys
 from dogudana.mcp.client.waiting import first_of
 
-ABANDONED_SECONDS = 10
-"""How long a cancelled call may still be the one that a server is asking about."""
-_MAX_BACKLOG = 1000
+if TYPE_CHECKING:
+    from dogudana.mcp.client.connection import Connection, Request
 
-CURRENT: ContextVar["Exchange | None"] = ContextVar("exchange", default=None)
-"""Over HTTP, what arrives on a request's own stream is handled in its sender's context."""
+LATE_SECONDS = 10
+"""How long a cancelled call may still be the one that a server is speaking of."""
 
 
-class Exchange:
-    """One request to a server. Those that we make for ourselves have no client."""
+def relay_progress(connection: Connection, params: JsonObject) -> None:
+    request = connection.find(params.get("progressToken"))
+    done, total, message = params.get("progress"), params.get("total"), params.get("message")
+    if request and request.client and not request.answer.done() and isinstance(done, int | float):
+        total = total if isinstance(total, int | float) else None
+        message = message if isinstance(message, str) else None
+        request.relay(partial(request.client.progress, done, total, message))
 
-    # Over HTTP, what is known of the response.
-    status = 0
-    is_json = False
-    in_session = False
-    overflowed = False
-    result: JsonObject | None = None
 
-    def __init__(self, request_id: int, client: Client | None) -> None:
-        self.id = request_id
-        self.client = client
-        self.ended: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        """True if the server answered; false if we gave up."""
-        self._context = copy_context()
-        self._backlog: deque[Callable[[], Awaitable[None]]] = deque(maxlen=_MAX_BACKLOG)
-        self.relaying: asyncio.Task[None] | None = None
+def relay_log(connection: Connection, params: JsonObject, origin: Request | None) -> None:
+    suspects = [each for each in _suspects(connection) if not each.answer.done()]
+    request = origin or _newest_of_one_party(suspects)
+    if request and request.client:
+        request.relay(partial(request.client.log, params))
+    elif len({each.client and each.client.caller for each in suspects}) < 2:
+        # Otherwise it may hold one caller's data, and is not for all to hear.
+        connection.on_notification("notifications/message", without_protocol_keys(params))
 
-    @property
-    def accepted(self) -> bool:
-        return 200 <= self.status < 300
 
-    @property
-    def party(self) -> object:
-        """Equal for requests whose questions would reach the same person."""
-        client = self.client
-        return client and (getattr(client, "session", None) or client.caller or client)
+async def ask(
+    connection: Connection, method: str, params: JsonObject, origin: Request | None
+) -> JsonObject:
+    """Put a server's request to the client whose call it belongs to.
 
-    def relay(self, tell: Callable[[], Awaitable[None]]) -> None:
-        """Tell the client in order, without holding up the connection if it is slow."""
-        self._backlog.append(tell)
-        if self.relaying is None or self.relaying.done():
-            self.relaying = asyncio.create_task(self._relay_backlog(), context=self._context)
-
-    async def _relay_backlog(self) -> None:
-        while self._backlog:
-            # A client that has gone must not fail a call that has had its effect.
-            await asyncio.gather(self._backlog.popleft()(), return_exceptions=True)
-
-    async def ask(self, method: str, params: JsonObject) -> JsonObject:
-        """Ask the client, for no longer than this request lasts."""
-        if self.client and not self.ended.done():
-            asking = asyncio.create_task(self.client.ask(method, params), context=self._context)
+    That call can't finish before it has its answer, so it is among those that are left.
+    """
+    suspects = [origin] if origin else _suspects(connection)
+    in_a_call = any(each.client and not each.answer.done() for each in suspects)
+    if connection.owner and (method == "roots/list" or not in_a_call):
+        return await connection.owner.ask(method, params)
+    while live := [each for each in suspects if not each.answer.done()]:
+        if _newest_of_one_party(live):
+            found = _newest_of_one_party(suspects)
+            if found is None or found.client is None:
+                break
+            asking = asyncio.create_task(found.client.ask(method, params), context=found.context)
             try:
-                await first_of(asking, self.ended)
-                if asking.done() and not asking.cancelled():
-                    return asking.result()
+                await first_of(asking, found.answer)
             finally:
                 asking.cancel()
-        raise _nobody(method)
-
-
-class Exchanges:
-    """The requests that clients have in flight on one connection.
-
-    On stdio a server's log lines and requests name no call, so they are attributed only when
-    every call that they could belong to is the same party's.
-    """
-
-    def __init__(self) -> None:
-        self.live: dict[int, Exchange] = {}
-        self._abandoned: deque[tuple[float, object]] = deque(maxlen=_MAX_BACKLOG)
-        self._undecided = 0
-
-    def end(self, exchange: Exchange, *, answered: bool) -> None:
-        exchange.ended.set_result(answered)
-        if self.live.pop(exchange.id, None) and not answered:
-            self._abandoned.append((time.monotonic(), exchange.party))
-
-    def speaker(self) -> Exchange | None:
-        """The call that a log line belongs to, if that can be told now."""
-        return _of_one_party([*self.live.values()])
-
-    async def ask(self, method: str, params: JsonObject) -> JsonObject:
-        """Put a server's request to the client whose call it belongs to.
-
-        That call can't finish before it has its answer, so it is among those that are left.
-        """
-        suspects = [*self.live.values()]
-        since = time.monotonic() - ABANDONED_SECONDS
-        gone = [party for when, party in self._abandoned if when > since]
-        while suspects:
-            if found := _of_one_party(suspects):
-                if any(party != found.party for party in gone):
-                    break
-                try:
-                    return await found.ask(method, params)
-                except ProtocolError:
-                    if not found.ended.done():
-                        raise
-            elif self._undecided + 1 < len(suspects):
-                self._undecided += 1
-                try:
-                    await first_of(*(suspect.ended for suspect in suspects))
-                finally:
-                    self._undecided -= 1
-            else:
-                # With a question for every suspect, all may be waiting and none would finish.
+            if asking.done() and not asking.cancelled():
+                if not (asking.exception() and found.answer.done()):
+                    return asking.result()
+            elif not found.answer.done():
                 break
-            gone += [s.party for s in suspects if s.ended.done() and not s.ended.result()]
-            suspects = [suspect for suspect in suspects if not suspect.ended.done()]
-        raise _nobody(method)
+        elif connection.unattributed_questions + 1 < len(live):
+            connection.unattributed_questions += 1
+            try:
+                await first_of(*(each.answer for each in live))
+            finally:
+                connection.unattributed_questions -= 1
+        else:
+            # With a question for every suspect, all may be waiting and none would finish.
+            break
+        suspects = [each for each in suspects if not each.settled.done()]
+    raise ProtocolError(-32603, f"Can't tell which client should answer {method}.")
 
 
-def _of_one_party(exchanges: list[Exchange]) -> Exchange | None:
-    """The newest, which is the likeliest to be asking, unless another party's is among them."""
-    if exchanges and all(other.party == exchanges[-1].party for other in exchanges):
-        return exchanges[-1]
-    return None
+def _suspects(connection: Connection) -> list[Request]:
+    """The clients' requests that the server may be working on, cancelled or not."""
+    return [each for each in connection.pending.values() if each.client]
 
 
-def _nobody(method: str) -> ProtocolError:
-    return ProtocolError(-32603, f"Can't tell which client should answer {method}.")
+def _newest_of_one_party(requests: list[Request]) -> Request | None:
+    """The newest that is live is the likeliest, unless another party's is among them."""
+    if not is_one_party(requests):
+        return None
+    return next((each for each in reversed(requests) if not each.answer.done()), None)
+
+
+def is_one_party(requests: list[Request]) -> bool:
+    """Whether their questions would all reach the same person."""
+    clients = [each.client for each in requests if each.client]
+    parties = [getattr(each, "session", None) or each.caller or each for each in clients]
+    return all(party == parties[0] for party in parties)

@@ -1,72 +1,107 @@
-"""One link's traffic: raw requests out, and the server's own requests and notifications in."""
+"""One conversation with a server: request-id correlation, alike in both protocol eras."""
 
 import asyncio
 import itertools
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager, suppress
-from functools import partial
-from typing import Any, Self, TypeVar
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from contextvars import copy_context
+from typing import Any, TypeVar
 
-from anyio.abc import TaskStatus
-from mcp import ConnectionClosedError, MCPError
-from mcp.shared.dispatcher import CallOptions
-from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
-from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
-from mcp.types import METHOD_NOT_FOUND
+from opentelemetry import propagate, trace
+from pydantic_core import from_json
 
-from dogudana.core import Client, JsonObject, ProtocolError
-from dogudana.mcp.client.attribution import CURRENT, Exchange, Exchanges
-from dogudana.mcp.client.errors import SessionLostError, TransportError
-from dogudana.mcp.client.transport import Link
+from dogudana.core import MAX_RESULT_BYTES, Client, Json, JsonObject, ProtocolError
+from dogudana.mcp.client import attribution, damaged, health
+from dogudana.mcp.client.errors import MALFORMED, BadAnswerError, RefusedError, TransportError
+from dogudana.mcp.client.handshake import CAPABILITIES, STATELESS_META
+from dogudana.mcp.client.results import PROTOCOL_PREFIX, without_protocol_keys
+from dogudana.mcp.client.transport import Transport
 from dogudana.text import Message, Phrase
 
 T = TypeVar("T")
 
+MAX_ROUNDS = 100
 QUESTIONS = ("elicitation/create", "sampling/createMessage", "roots/list")
 """What a server may ask of a client."""
+_MAX_BACKLOG = 1000
+_TRACER = trace.get_tracer("dogudana")
 
 CLOSED = Phrase("The connection was closed.", "接続を閉じました。")
 
 
-class Connection:
-    """Knows no protocol era, and validates nothing that it passes on."""
+class Request:
+    """One request to a server. Those that we make for ourselves have no client."""
 
-    def __init__(self, link: Link) -> None:
-        self.link = link
-        self.version: str | None = None
-        self.exchanges = Exchanges()
-        self.ended: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
+    def __init__(self, id: int, method: str, client: Client | None, deadline: float) -> None:
+        self.id = id
+        self.method = method
+        self.client = client
+        self.deadline = deadline
+        """Its caller's time-out, on the monotonic clock."""
+        self.answer: asyncio.Future[JsonObject] = asyncio.Future()
+        """Cancelled if its caller gives up."""
+        self.settled: asyncio.Future[None] = asyncio.Future()
+        """Done once the server has finished with it. Cancelled if we stop expecting that."""
+        self.context = copy_context()
+        self.relaying: asyncio.Task[None] | None = None
+        self._backlog: deque[Callable[[], Awaitable[None]]] = deque(maxlen=_MAX_BACKLOG)
+
+    def fail(self, error: Exception) -> None:
+        """Tell the caller, though the server may still be at work."""
+        if not self.answer.done():
+            self.answer.set_exception(error)
+
+    def relay(self, tell: Callable[[], Awaitable[None]]) -> None:
+        """Tell the client in order, without holding up the connection if it is slow."""
+        self._backlog.append(tell)
+        if self.relaying is None or self.relaying.done():
+            self.relaying = asyncio.create_task(self._relay_backlog(), context=self.context)
+
+    async def _relay_backlog(self) -> None:
+        while self._backlog:
+            # A client that has gone must not fail a call that has had its effect.
+            await asyncio.gather(self._backlog.popleft()(), return_exceptions=True)
+
+
+class Connection:
+    """Passes messages on as they are.
+
+    The SDK's client would round long numbers, drop an answer that comes after a cancellation or
+    has no id, and set no limit on a body.
+    """
+
+    def __init__(
+        self, transport: Transport, warn: Callable[[Message], None], mask: Callable[[str], str]
+    ) -> None:
+        self.transport = transport
+        self.warn = warn
+        self.mask = mask
         self.on_notification: Callable[[str, JsonObject], None] = lambda method, params: None
         self.owner: Client | None = None
         """Answers the questions that belong to no call."""
-        self._ids = itertools.count(1)
+
+        # Settled by the handshake.
+        self.version: str | None = None
+        self.stateless = False
+        """Whether the server speaks the protocol of 2026."""
+        self.capabilities: JsonObject = {}
+        self.instructions: str | None = None
+
+        self.pending: dict[int, Request] = {}
+        """The requests that have no answer yet, including those lately cancelled."""
+        self.questions: dict[int | str, asyncio.Task[None]] = {}
+        """The server's requests that we have yet to answer."""
+        self.unattributed_questions = 0
+        self.has_sent_junk = False
+        self.checking: asyncio.Task[None] | None = None
+        self.ended: asyncio.Future[Message] = asyncio.Future()
+        self._last_id = 0
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._dispatcher: JSONRPCDispatcher[Any] = JSONRPCDispatcher(link.reader, link.writer)
-
-    @asynccontextmanager
-    async def open(self) -> AsyncIterator[Self]:
-        running = _Started()
-        reading = self.spawn(
-            self._dispatcher.run(self._answer, _ignore, self._hear, task_status=running)
-        )
-        reading.add_done_callback(lambda _: self.end(self.link.ending()))
-        try:
-            await running.wait()
-            yield self
-        finally:
-            self.end(CLOSED())
-            await asyncio.gather(*self._tasks, return_exceptions=True)
-
-    def end(self, reason: Message) -> None:
-        """Fail every request in flight, and stop all work on this connection."""
-        if not self.ended.done():
-            self.ended.set_result(reason)
-            for task in self._tasks:
-                task.cancel()
 
     @property
     def is_open(self) -> bool:
-        return self.link.is_open and not self.ended.done()
+        return self.transport.is_open and not self.ended.done()
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run something for as long as the connection lasts. Its failure may go unheard."""
@@ -78,123 +113,224 @@ class Connection:
             task.cancel()
         return task
 
-    async def request(
-        self,
-        method: str,
-        params: JsonObject,
-        headers: Mapping[str, str],
-        client: Client | None = None,
+    def check_health(self) -> None:
+        """Find out whether the server still answers, and end the connection if not."""
+        if self.is_open and not self.checking:
+            self.checking = self.spawn(health.check(self))
+
+    def end(self, reason: Message) -> None:
+        """Fail every request in flight, and stop all work on this connection."""
+        if not self.ended.done():
+            self.ended.set_result(reason)
+            for task in self._tasks:
+                task.cancel()
+            for request in self.pending.values():
+                request.fail(TransportError(reason, sent=True))
+
+    async def close(self) -> None:
+        self.end(CLOSED())
+        try:
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+        finally:
+            await self.transport.close()
+
+    # Outgoing messages.
+
+    async def call(
+        self, method: str, params: JsonObject, client: Client, deadline: float
     ) -> JsonObject:
-        """Raises `ProtocolError`, `TransportError` or `BadAnswerError`."""
+        """A client's request, through every round of input, to its final result."""
+        if client.meta:
+            params = params | {"_meta": dict(client.meta)}
+        again: JsonObject = {}
+        for number in itertools.count(1):
+            try:
+                result = await self.request(method, params | again, client, deadline)
+            except asyncio.CancelledError:
+                self.check_health()
+                raise
+            except TransportError as error:
+                if not isinstance(error, RefusedError):
+                    self.check_health()
+                error.sent |= number > 1
+                raise
+            if result.pop("resultType", None) != "input_required":
+                break
+            if number == MAX_ROUNDS:
+                raise ProtocolError(-32603, f"Still no result after {MAX_ROUNDS} rounds.")
+            again = await _next_round(result, client, pause=min(number / 20, 1))
+        return result
+
+    async def request(
+        self, method: str, params: JsonObject, client: Client | None = None, deadline: float = 0
+    ) -> JsonObject:
+        """One request and its raw result. Raises one of `REQUEST_ERRORS`."""
         if self.ended.done():
             raise TransportError(self.ended.result(), sent=False)
-        exchange = Exchange(next(self._ids), client)
-        if client:
-            self.exchanges.live[exchange.id] = exchange
-            if client.wants_progress:
-                params = params | {
-                    "_meta": params.get("_meta", {}) | {"progressToken": exchange.id}
-                }
-        answered = True
+        self._last_id += 1
+        request = self.pending[self._last_id] = Request(self._last_id, method, client, deadline)
         try:
-            return await self._send(exchange, method, params, headers)
-        except asyncio.CancelledError:
-            answered = False
-            if client or method == "subscriptions/listen":
-                # The SDK would make the caller wait for this notice, even on a frozen server.
-                self.spawn(self.notify("notifications/cancelled", {"requestId": exchange.id}))
-            raise
+            with _TRACER.start_as_current_span(
+                f"MCP send {method} {params.get('name', '')}".rstrip(),
+                kind=trace.SpanKind.CLIENT,
+                attributes={"mcp.method.name": method, "jsonrpc.request.id": str(request.id)},
+                # An error's text is not masked yet.
+                record_exception=False,
+                set_status_on_exception=False,
+            ) as span:
+                span.set_status(trace.StatusCode.ERROR)
+                await self.transport.send(self._message(request, params), request)
+                result = await request.answer
+                if not result.get("isError"):
+                    span.set_status(trace.StatusCode.OK)
+                return result
         finally:
-            self.exchanges.end(exchange, answered=answered)
-            if exchange.relaying and answered:
-                await exchange.relaying
-            elif exchange.relaying:
-                exchange.relaying.cancel()
+            request.answer.cancel()
+            if not request.settled.done():
+                self._abandon(request)
+            if request.relaying and request.answer.cancelled():
+                request.relaying.cancel()
+            elif request.relaying:
+                await request.relaying
 
-    async def _send(
-        self, exchange: Exchange, method: str, params: JsonObject, headers: Mapping[str, str]
-    ) -> JsonObject:
-        options = self._options(headers)
-        options.update({"request_id": exchange.id, "cancel_on_abandon": False})
-        token = CURRENT.set(exchange)
-        try:
-            result = await self._dispatcher.send_raw_request(method, params, options)
-            return exchange.result or result
-        except Exception as error:
-            raise self._explain(error, exchange) from None
-        finally:
-            CURRENT.reset(token)
-            exchange.result = None
+    def _message(self, request: Request, params: JsonObject) -> JsonObject:
+        meta, client = dict(params.get("_meta", ())), request.client
+        propagate.inject(meta)
+        if client and client.wants_progress:
+            meta["progressToken"] = request.id
+        if self.stateless or request.method == "server/discover":
+            able = client.capabilities if client else CAPABILITIES
+            meta |= STATELESS_META
+            meta[f"{PROTOCOL_PREFIX}clientCapabilities"] = {
+                name: able[name] for name in CAPABILITIES if name in able
+            }
+        params = params | {"_meta": meta} if meta else params
+        message = {"jsonrpc": "2.0", "id": request.id, "method": request.method}
+        return message | {"params": params} if params else message
 
-    def _explain(self, error: Exception, exchange: Exchange) -> Exception:
-        if isinstance(error, ConnectionClosedError) and self.ended.done():
-            error = TransportError(self.ended.result(), sent=True)
-        error = self.link.explain(error, exchange)
-        if isinstance(error, SessionLostError):
-            self.end(error.reason)
-        if isinstance(error, MCPError):
-            return ProtocolError(error.code, error.message, error.data)
-        return error
+    def _abandon(self, request: Request) -> None:
+        """A cancellation is only a wish, so a client's request stays pending for a while."""
+        closing_cancels = self.stateless and self.transport.is_http
+        if not closing_cancels and (request.client or request.method == "subscriptions/listen"):
+            self.spawn(self.notify("notifications/cancelled", {"requestId": request.id}))
+        if request.client and not closing_cancels:
+            seconds = attribution.LATE_SECONDS
+            asyncio.get_running_loop().call_later(seconds, self._forget, request.id)
+        else:
+            self._forget(request.id)
+
+    def _forget(self, request_id: int) -> None:
+        if request := self.pending.pop(request_id, None):
+            request.settled.cancel()
 
     async def notify(self, method: str, params: JsonObject | None = None) -> None:
-        await self._dispatcher.notify(method, params, self._options({}))
+        await self._tell({"method": method} | ({"params": params} if params else {}))
 
-    def _options(self, headers: Mapping[str, str]) -> CallOptions:
-        if not self.link.has_headers:
-            return {}
-        version = {MCP_PROTOCOL_VERSION_HEADER: self.version} if self.version else {}
-        return {"headers": {**version, **headers}}
+    async def _tell(self, message: JsonObject) -> None:
+        """Send a message that takes no answer."""
+        await self.transport.send({"jsonrpc": "2.0"} | message)
 
-    async def _answer(self, _: object, method: str, params: Mapping[str, Any] | None) -> JsonObject:
-        if method == "ping":
-            return {}
-        if method not in QUESTIONS:
-            raise MCPError(METHOD_NOT_FOUND, f"Method not found: {method}")
-        exchange = CURRENT.get()
-        in_a_call = exchange.client if exchange else self.exchanges.live
-        try:
-            if self.owner and (method == "roots/list" or not in_a_call):
-                return await self.owner.ask(method, dict(params or {}))
-            return await (exchange or self.exchanges).ask(method, dict(params or {}))
-        except ProtocolError as error:
-            raise MCPError(error.code, error.message, error.data) from None
+    # Incoming messages.
 
-    def _hear(self, method: str, sent: Mapping[str, Any] | None) -> bool:
-        """Runs in the order of arrival, so nothing is overtaken by the result that follows it."""
-        params = dict(sent or {})
-        if method == "notifications/progress":
-            self._hear_progress(params)
-        elif method == "notifications/message":
-            self._hear_log(params)
-        elif method != "notifications/cancelled":
-            self.on_notification(method, params)
+    def receive(self, data: bytes | bytearray, origin: Request | None = None) -> None:
+        """One message. `origin` is the request on whose HTTP response it came.
+
+        Runs in the order of arrival, so nothing is overtaken by the result that follows it.
+        """
+        message = None
+        if len(data) <= MAX_RESULT_BYTES:
+            with suppress(ValueError):
+                message = from_json(data, allow_inf_nan=False)
+        if not self.dispatch(message, origin):
+            damaged.recover(self, data, origin)
+
+    def dispatch(self, message: Json, origin: Request | None) -> bool:
+        """False if it is not JSON-RPC."""
+        if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
+            return False
+        method, params, id = message.get("method"), message.get("params") or {}, message.get("id")
+        if method is None and ("result" in message or "error" in message):
+            if request := origin or self.find(id):
+                self.settle(request, outcome_of(message))
+        elif not (isinstance(method, str) and isinstance(params, dict)):
+            return False
+        elif isinstance(id, int | str):
+            self.questions[id] = self.spawn(self._answer(id, method, params, origin))
+        else:
+            self._hear(method, params, origin)
         return True
 
-    def _hear_progress(self, params: JsonObject) -> None:
-        match params:
-            case {"progressToken": int() | str() as token, "progress": int() | float() as done}:
-                with suppress(ValueError, KeyError):
-                    exchange = self.exchanges.live[int(token)]
-                    total, message = params.get("total"), params.get("message")
-                    total = total if isinstance(total, int | float) else None
-                    message = message if isinstance(message, str) else None
-                    if exchange.client:
-                        exchange.relay(partial(exchange.client.progress, done, total, message))
+    def find(self, id: Json) -> Request | None:
+        """Some servers give an id or a progress token back as a string."""
+        with suppress(ValueError):
+            return self.pending.get(int(id)) if type(id) in (int, float, str) else None
+        return None
 
-    def _hear_log(self, params: JsonObject) -> None:
-        context = getattr(self.link.reader, "last_context", None)
-        exchange = (context and context.get(CURRENT)) or self.exchanges.speaker()
-        if exchange and exchange.client:
-            exchange.relay(partial(exchange.client.log, params))
-        elif len({e.client and e.client.caller for e in self.exchanges.live.values()}) < 2:
-            # Otherwise it may hold one caller's data, and is not for all to hear.
-            self.on_notification("notifications/message", params)
+    def settle(self, request: Request, outcome: JsonObject | Exception) -> None:
+        if self.pending.pop(request.id, None):
+            request.settled.set_result(None)
+            if isinstance(outcome, Exception):
+                request.fail(outcome)
+            elif not request.answer.done():
+                request.answer.set_result(outcome)
+
+    async def _answer(
+        self, id: int | str, method: str, params: JsonObject, origin: Request | None
+    ) -> None:
+        reply: JsonObject = {"result": {}}
+        try:
+            if method in QUESTIONS:
+                reply = {"result": await attribution.ask(self, method, params, origin)}
+            elif method != "ping":
+                raise ProtocolError(-32601, f"Method not found: {method}")
+        except ProtocolError as error:
+            data = {} if error.data is None else {"data": error.data}
+            reply = {"error": {"code": error.code, "message": error.message} | data}
+        except Exception:
+            reply = {"error": {"code": -32603, "message": "Internal error"}}
+        finally:
+            self.questions.pop(id, None)
+        await self._tell({"id": id} | reply)
+
+    def _hear(self, method: str, params: JsonObject, origin: Request | None) -> None:
+        if method == "notifications/progress":
+            attribution.relay_progress(self, params)
+        elif method == "notifications/message":
+            attribution.relay_log(self, params, origin)
+        elif method != "notifications/cancelled":
+            self.on_notification(method, without_protocol_keys(params))
+        elif isinstance(id := params.get("requestId"), int | str) and id in self.questions:
+            self.questions.pop(id).cancel()
 
 
-class _Started(asyncio.Event, TaskStatus[None]):
-    def started(self, value: None = None) -> None:
-        self.set()
+def outcome_of(answer: JsonObject) -> JsonObject | Exception:
+    match answer:
+        case {"error": {"code": int(code), "message": str(message)} as error}:
+            return ProtocolError(code, message, error.get("data"))
+        case {"result": dict(result)} if not answer.get("error"):
+            return result
+    return BadAnswerError(MALFORMED())
 
 
-async def _ignore(*_: object) -> None:
-    """`Connection._hear` has taken every notification already."""
+async def _next_round(result: JsonObject, client: Client, pause: float) -> JsonObject:
+    """The params that answer an `input_required` result."""
+    state = {"requestState": result["requestState"]} if "requestState" in result else {}
+    questions = result.get("inputRequests")
+    if not questions:
+        await asyncio.sleep(pause)
+        return state
+    if not isinstance(questions, dict) or not all(
+        isinstance(question, dict) and question.get("method") in QUESTIONS
+        for question in questions.values()
+    ):
+        raise BadAnswerError(MALFORMED())
+    asking = [
+        asyncio.create_task(client.ask(question["method"], question.get("params") or {}, key))
+        for key, question in questions.items()
+    ]
+    try:
+        answers = await asyncio.gather(*asking)
+    finally:
+        for task in asking:
+            task.cancel()
+    return state | {"inputResponses": dict(zip(questions, answers, strict=True))}

@@ -1,29 +1,70 @@
-"""The JSON of one message, which may be too large or slightly broken."""
+"""Messages that are too large or not quite JSON-RPC."""
+
+from __future__ import annotations
 
 import json
 import re
+from typing import TYPE_CHECKING
 
-from pydantic_core import from_json
+from dogudana.core import MAX_RESULT_BYTES, compact
+from dogudana.mcp.client.errors import MALFORMED, TOO_DEEP, TOO_LARGE, BadAnswerError
+from dogudana.text import Phrase, shorten
 
-from dogudana.core import MAX_RESULT_BYTES, Json, compact
+if TYPE_CHECKING:
+    from dogudana.mcp.client.connection import Connection, Request
 
-ANSWER = re.compile(rb'\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:result|error)"')
-"""How a message begins that answers a request."""
+EDGE = 200
+"""How much of each end of an unreadable message is searched for its id."""
+_ANSWER = re.compile(r'\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:result|error)"')
+_ID_FIRST = re.compile(r'\s*\{(?:\s*"jsonrpc"[^,]*,)?\s*"id"\s*:\s*(\d+)')
+_ID_LAST = re.compile(r'"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"[^,}]*)?\}\s*$')
+
+JUNK = Phrase(
+    "Lines on its standard output that are not MCP are passed over; it should log to standard "
+    "error. The first: {line}",
+    "標準出力にある MCP 以外の行は読み飛ばします。ログは標準エラー出力に書く必要があります。"
+    "最初の行: {line}",
+)
 
 
-def is_too_large(message: bytes | bytearray) -> bool:
-    """The SDKs send a result twice, as content and as structured content. Each has the limit."""
-    if len(message) <= MAX_RESULT_BYTES:
-        return False
-    divide = message.find(b'"structuredContent"')
-    return divide < 0 or max(divide, len(message) - divide) > MAX_RESULT_BYTES
-
-
-def parse(data: bytes | bytearray) -> Json:
-    """Raises `ValueError` or `RecursionError`."""
+def recover(connection: Connection, data: bytes | bytearray, origin: Request | None) -> None:
+    """Deliver what can be read, or else fail the request that it answers."""
+    if _is_too_large(data):
+        refuse_as_too_large(connection, data, origin)
+        return
+    text, cause = data.decode("utf-8-sig", "replace"), MALFORMED
     try:
-        return from_json(data, allow_inf_nan=False)
-    except ValueError:
         # Bad bytes, half a surrogate pair or a NaN cost the one value, which no client could read.
-        value = json.loads(data.decode("utf-8-sig", "replace"), parse_constant=lambda _: None)
-        return json.loads(compact(value).encode(errors="replace"))
+        value = json.loads(text, parse_constant=lambda _: None)
+        if connection.dispatch(json.loads(compact(value).encode(errors="replace")), origin):
+            return
+    except RecursionError:
+        cause = TOO_DEEP
+    except ValueError:
+        pass
+    if request := origin or connection.find(_id_of_answer(text)):
+        connection.settle(request, BadAnswerError(cause()))
+    elif text.strip() and not connection.has_sent_junk:
+        connection.has_sent_junk = True
+        connection.warn(JUNK(line=shorten(connection.mask(text[:4096].strip()), 120)))
+
+
+def refuse_as_too_large(
+    connection: Connection, data: bytes | bytearray, origin: Request | None = None
+) -> None:
+    """Only the ends of `data` are read, so its middle may be missing."""
+    ends = (data[:EDGE] + data[-EDGE:]).decode(errors="replace")
+    if request := origin or connection.find(_id_of_answer(ends)):
+        connection.settle(request, BadAnswerError(TOO_LARGE()))
+
+
+def _is_too_large(data: bytes | bytearray) -> bool:
+    """The SDKs send a result twice, as content and as structured content. Each has the limit."""
+    divide = max(data.find(b'"structuredContent"'), 0)
+    return max(divide, len(data) - divide) > MAX_RESULT_BYTES
+
+
+def _id_of_answer(text: str) -> str | None:
+    head, tail = text[:EDGE], text[-EDGE:]
+    found = _ANSWER.match(head) and (_ID_FIRST.match(head) or _ID_LAST.search(tail))
+    return found[1] if found else None

@@ -1,6 +1,6 @@
-"""The ways in which a link to a server fails, before a language is chosen to tell them in."""
+"""The ways in which a request to a server fails, before a language is chosen to tell them in."""
 
-from dogudana.core import MAX_DEPTH, MAX_RESULT_BYTES
+from dogudana.core import MAX_DEPTH, MAX_RESULT_BYTES, ProtocolError
 from dogudana.text import Message, Phrase
 
 TOO_LARGE = Phrase(
@@ -31,13 +31,13 @@ class RefusedError(TransportError):
     """The server is up, and turned the request away. A new connection would fare no better."""
 
 
-class SessionLostError(TransportError):
-    """The server has forgotten this connection."""
-
-
 class BadAnswerError(Exception):
     """An answer came, but can't be used. Asking again would bring the same."""
 
     def __init__(self, reason: Message) -> None:
         super().__init__(reason)
         self.reason = reason
+
+
+REQUEST_ERRORS = (TransportError, BadAnswerError, ProtocolError)
+"""All that a request to a server may raise."""

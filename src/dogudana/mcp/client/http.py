@@ -1,37 +1,29 @@
-"""Streamable HTTP through the SDK, with a reason for each failure."""
+"""The Streamable HTTP transport, with a reason for each failure."""
 
-import logging
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+import asyncio
+import json
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import httpx2
-from mcp import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.client.oauth import AuthorizationRequiredError, OAuthError
-from mcp.client.streamable_http import streamable_http_client
-from mcp.types import PARSE_ERROR
+from mcp.client.streamable_http import MCP_SESSION_ID
+from mcp.shared import inbound
+from mcp.shared._httpx_utils import redirect_note, stream_within_origin
 
-from dogudana.core import MAX_RESULT_BYTES
-from dogudana.mcp.client.attribution import Exchange
-from dogudana.mcp.client.bodies import watch
-from dogudana.mcp.client.errors import (
-    MALFORMED,
-    TOO_LARGE,
-    BadAnswerError,
-    RefusedError,
-    SessionLostError,
-    TransportError,
-)
-from dogudana.mcp.client.masking import Mask
-from dogudana.mcp.client.transport import Link
-from dogudana.text import Message, Phrase, shorten
+from dogudana.core import MAX_RESULT_BYTES, JsonObject, ProtocolError, compact
+from dogudana.mcp.client.connection import Connection, Request, outcome_of
+from dogudana.mcp.client.errors import TOO_LARGE, BadAnswerError, RefusedError, TransportError
+from dogudana.mcp.client.handshake import STATELESS_VERSION
+from dogudana.mcp.client.transport import Transport
+from dogudana.text import Phrase, shorten
 
 CONNECT_SECONDS = 10
-_STAND_INS = ("Not Found", "Server returned an error response")
-"""What the SDK says when a refusal holds no JSON-RPC error."""
-
-# The SDK logs a traceback for faults that we report in a sentence.
-logging.getLogger("mcp.client").addHandler(logging.NullHandler())
+RESUME_TRIES = 2
+LONGEST_PAUSE_SECONDS = 60
+_JSON, _EVENTS = "application/json", "text/event-stream"
 
 BAD_ADDRESS = Phrase("Its URL is not valid.", "URL が正しくありません。")
 WRITE_ADDRESS = Phrase(
@@ -65,101 +57,225 @@ NO_LOGIN = Phrase(
     "ログインが必要です。担当者が `dogudana login {name}` を実行してください。",
 )
 LOGIN_FAILED = Phrase("Its login can't be used: {reason}.", "ログイン情報を使えません: {reason}。")
+BAD_CONTENT_TYPE = Phrase(
+    "Unexpected content type: {kind}, with HTTP {status}.",
+    "想定外の Content-Type です: {kind}（HTTP {status}）。",
+)
+BAD_HEADER_PARAMETER = Phrase(
+    "{tool} is set aside, as the protocol demands: {reason}.",
+    "プロトコルの規定により {tool} を除外しました: {reason}。",
+)
 
 
-class HttpLink(Link):
-    has_headers = True
+@dataclass
+class _Position:
+    """Where to resume an event stream, and after how long."""
 
-    def __init__(self, name: str, url: str, mask: Mask) -> None:
+    event_id: str = ""
+    pause: float = 1
+
+
+class HttpTransport(Transport):
+    is_http = True
+
+    def __init__(
+        self, name: str, url: str, headers: Mapping[str, str], auth: httpx2.Auth | None
+    ) -> None:
+        check_address(url)
         self._name = name
-        self._mask = mask
+        self._url = url
         # A URL's user, path and query may each hold a key.
         parts = urlsplit(url)
         self._place = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        self._session: dict[str, str] = {}
+        self._header_maps: dict[str, dict[tuple[str, ...], str]] = {}
+        self._client = httpx2.AsyncClient(
+            # Uncompressed, so that the limit on a body is a limit on memory.
+            headers={"Accept-Encoding": "identity"} | _checked_headers(headers),
+            auth=auth,
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+        )
 
-    def ending(self) -> Message:
-        return BROKEN(place=self._place)
+    async def open(self, connection: Connection) -> None:
+        self._connection = connection
 
-    def explain(self, error: Exception, exchange: Exchange) -> Exception:
-        if exchange.overflowed:
-            return BadAnswerError(TOO_LARGE())
+    async def send(self, message: JsonObject, request: Request | None = None) -> None:
+        if request:
+            task = self._connection.spawn(self._exchange(message, request))
+            request.settled.add_done_callback(lambda done: done.cancelled() and task.cancel())
+            return
+        if message.get("method") == "notifications/initialized" and self._session:
+            self._connection.spawn(self._listen())
+        with suppress(httpx2.HTTPError, OAuthError):
+            async with self._post(message):
+                pass
+
+    async def close(self) -> None:
+        try:
+            if self._session:
+                with suppress(httpx2.HTTPError, OAuthError, TimeoutError):
+                    async with asyncio.timeout(1), self._stream("DELETE", {}):
+                        pass
+        finally:
+            await self._client.aclose()
+
+    def usable_tools(self, tools: list[JsonObject]) -> list[JsonObject]:
+        """Also notes which arguments are to be mirrored into headers."""
+        if not self._connection.stateless:
+            return tools
+        usable, self._header_maps = [], {}
+        for tool in tools:
+            name, schema = tool.get("name"), tool.get("inputSchema")
+            if reason := inbound.find_invalid_x_mcp_header(schema):
+                self._connection.warn(BAD_HEADER_PARAMETER(tool=name, reason=reason))
+            else:
+                usable.append(tool)
+                self._header_maps[str(name)] = inbound.x_mcp_header_map(schema)
+        return usable
+
+    def _stream(
+        self, verb: str, headers: Mapping[str, str], content: bytes | None = None
+    ) -> AbstractAsyncContextManager[httpx2.Response]:
+        usual = {"accept": f"{_JSON}, {_EVENTS}"} | self._session
+        if self._connection.version:
+            usual[inbound.MCP_PROTOCOL_VERSION_HEADER] = self._connection.version
+        return stream_within_origin(
+            self._client, verb, self._url, headers={**usual, **headers}, content=content
+        )
+
+    def _post(self, message: JsonObject) -> AbstractAsyncContextManager[httpx2.Response]:
+        headers = {"content-type": _JSON}
+        method, params = message.get("method"), message.get("params", {})
+        if method and (self._connection.stateless or method == "server/discover"):
+            headers[inbound.MCP_PROTOCOL_VERSION_HEADER] = STATELESS_VERSION
+            headers[inbound.MCP_METHOD_HEADER] = method
+            if isinstance(name := params.get(inbound.NAME_BEARING_METHODS.get(method)), str):
+                headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
+                if method == "tools/call" and (mirrored := self._header_maps.get(name)):
+                    headers |= inbound.mcp_param_headers(mirrored, params["arguments"])
+        return self._stream("POST", headers, compact(message).encode(errors="backslashreplace"))
+
+    def _get(self, position: _Position) -> AbstractAsyncContextManager[httpx2.Response]:
+        resumed = {"last-event-id": position.event_id} if position.event_id else {}
+        return self._stream("GET", {"accept": _EVENTS, "cache-control": "no-store"} | resumed)
+
+    async def _exchange(self, message: JsonObject, request: Request) -> None:
+        """POST a request and read its response. The request is settled whatever happens."""
+        position, accepted = _Position(), False
+        failure: Exception = self._broken()
+        try:
+            with suppress(httpx2.ReadError, httpx2.RemoteProtocolError):
+                async with self._post(message) as response:
+                    if not (accepted := response.is_success):
+                        await self._settle_refusal(response, request)
+                        return
+                    if request.method == "initialize" and MCP_SESSION_ID in response.headers:
+                        self._session = {MCP_SESSION_ID: response.headers[MCP_SESSION_ID]}
+                    await self._read(response, request, position)
+            await self._resume(request, position)
+        except BadAnswerError as error:
+            failure = error
+        except Exception as error:
+            failure = failure if accepted else self._explain(error)
+        self._connection.settle(request, failure)
+
+    async def _read(
+        self, response: httpx2.Response, request: Request | None, position: _Position
+    ) -> None:
+        kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if kind == _JSON:
+            self._connection.receive(await _body(response), request)
+            return
+        if kind != _EVENTS:
+            raise BadAnswerError(BAD_CONTENT_TYPE(kind=kind or "-", status=response.status_code))
+        try:
+            async for event in httpx2.EventSource(response, 2 * MAX_RESULT_BYTES):
+                position.event_id = event.id or position.event_id
+                if event.retry is not None:
+                    position.pause = max(event.retry / 1000, 0.05)
+                if event.event == "message" and event.data:
+                    self._connection.receive(event.data.encode(), request)
+                if request and request.settled.done():
+                    return
+        except httpx2.SSEError:
+            raise BadAnswerError(TOO_LARGE()) from None
+
+    async def _resume(self, request: Request, position: _Position) -> None:
+        """A server may close a response's stream early, and go on from its last event."""
+        failures = 0
+        while position.event_id and not request.settled.done() and failures < RESUME_TRIES:
+            await asyncio.sleep(position.pause)
+            failures += 1
+            with suppress(httpx2.HTTPError):
+                async with self._get(position) as response:
+                    await self._read(response.raise_for_status(), request, position)
+                    failures = 0
+
+    async def _listen(self) -> None:
+        """Keep open the GET stream, which carries the messages that belong to no request."""
+        position, failures = _Position(), 0
+        while True:
+            failures = min(failures + 1, 8)
+            with suppress(httpx2.HTTPError, OAuthError, BadAnswerError):
+                async with self._get(position) as response:
+                    if response.status_code in (400, 404, 405):
+                        return
+                    if response.is_success and _EVENTS in response.headers.get("content-type", ""):
+                        failures = 0
+                        await self._read(response, None, position)
+            await asyncio.sleep(min(position.pause * 2**failures, LONGEST_PAUSE_SECONDS))
+
+    def _broken(self) -> TransportError:
+        return TransportError(BROKEN(place=self._place), sent=True, cure=CHECK_ADDRESS())
+
+    def _explain(self, error: Exception) -> TransportError:
+        """Why a POST got no response."""
         if isinstance(error, AuthorizationRequiredError):
             return RefusedError(NO_LOGIN(name=self._name), sent=False)
         if isinstance(error, OAuthError):
             return RefusedError(LOGIN_FAILED(reason=error), sent=False)
-        if not isinstance(error, MCPError):
-            return error
-        if isinstance(error, ConnectionClosedError):
-            return self._network_fault(error.__cause__, exchange)
-        if not exchange.accepted:
-            return self._refusal(error, exchange)
-        # The SDK's stand-in for an answer that it could not parse quotes that answer.
-        return BadAnswerError(MALFORMED()) if error.code == PARSE_ERROR else error
-
-    def _network_fault(self, cause: BaseException | None, exchange: Exchange) -> TransportError:
-        unconnected = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError
-        if isinstance(cause, unconnected) and not exchange.accepted:
-            reason = NO_CONNECTION(place=self._place, reason=str(cause) or type(cause).__name__)
+        if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            reason = NO_CONNECTION(place=self._place, reason=str(error) or type(error).__name__)
             return TransportError(reason, sent=False, cure=CHECK_ADDRESS())
-        return TransportError(self.ending(), sent=True, cure=CHECK_ADDRESS())
+        return self._broken()
 
-    def _refusal(self, error: MCPError, exchange: Exchange) -> Exception:
-        status = exchange.status
+    async def _settle_refusal(self, response: httpx2.Response, request: Request) -> None:
+        status, answer = response.status_code, {}
+        with suppress(ValueError, TypeError, RecursionError):
+            answer = {**json.loads(await _body(response))}
+        error = outcome_of(answer)
+        said = error.message if isinstance(error, ProtocolError) else response.reason_phrase
         # Many servers say with a 400 what the protocol says with a 404.
-        says_so = exchange.in_session and status == 400 and "session" in error.message.lower()
-        if isinstance(error, SessionNotFoundError) or says_so:
-            return SessionLostError(FORGOTTEN(), sent=False)
-        if exchange.is_json and status in (400, 404, 500) and error.message not in _STAND_INS:
-            return error
-        said = shorten(self._mask(error.message), 300)
-        if said in _STAND_INS:
-            said = httpx2.codes.get_reason_phrase(status)
-        kind = RefusedError if status in (401, 403, 429) else TransportError
-        return kind(
-            REFUSED(place=self._place, status=status, reason=said.rstrip(".")),
-            sent=status >= 500,
-            cure=CHECK_CREDENTIALS(name=self._name) if status in (401, 403) else CHECK_ADDRESS(),
-        )
+        is_forgotten = status == 404 or (status == 400 and "session" in said.lower())
+        if is_forgotten and MCP_SESSION_ID in response.request.headers:
+            self._connection.settle(request, TransportError(FORGOTTEN(), sent=False))
+            self._connection.end(FORGOTTEN())
+        elif isinstance(error, ProtocolError) and status in (400, 404, 500):
+            self._connection.settle(request, error)
+        else:
+            said = shorten(self._connection.mask(said + redirect_note(response)), 300).rstrip(".")
+            kind = RefusedError if status in (401, 403, 429) else TransportError
+            reason = REFUSED(place=self._place, status=status, reason=said)
+            cure = CHECK_CREDENTIALS(name=self._name) if status in (401, 403) else CHECK_ADDRESS()
+            self._connection.settle(request, kind(reason, sent=status >= 500, cure=cure))
 
 
-@asynccontextmanager
-async def http_link(
-    name: str, url: str, headers: Mapping[str, str], auth: httpx2.Auth | None, mask: Mask
-) -> AsyncIterator[HttpLink]:
-    check_address(url)
-    # Uncompressed, so that the limit on a body is a limit on memory.
-    sent = {"Accept-Encoding": "identity"} | {key: text.strip() for key, text in headers.items()}
-    for key, text in sent.items():
-        if not ((key + text).isascii() and (key + text).isprintable()) or " " in key:
-            raise TransportError(BAD_HEADER(name=key), sent=False)
-    client = httpx2.AsyncClient(
-        headers=sent,
-        auth=auth,
-        timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-        event_hooks={"response": [watch]},
-    )
-    link = HttpLink(name, url, mask)
-    transport = streamable_http_client(
-        url,
-        http_client=client,
-        # Looser than `watch`, so that it decides only for the stream that answers no request.
-        max_sse_event_size=MAX_RESULT_BYTES + 1,
-        keep_open_on_network_error=True,
-    )
-    try:
-        async with client, transport as (link.reader, link.writer):
-            try:
-                yield link
-            finally:
-                # All that is left is the DELETE that ends the session, and a stop must be quick.
-                client.timeout = httpx2.Timeout(1)
-    except ExceptionGroup as group:
-        # The transport's task group wraps whatever passes through it, and dies of the unforeseen.
-        cause = group.exceptions[0]
-        raise (
-            cause if isinstance(cause, TransportError) else TransportError(link.ending(), sent=True)
-        ) from group
+async def _body(response: httpx2.Response) -> bytearray:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > 2 * MAX_RESULT_BYTES:  # A result may come twice.
+            raise BadAnswerError(TOO_LARGE())
+    return body
+
+
+def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    stripped = {name: text.strip() for name, text in headers.items()}
+    for name, text in stripped.items():
+        if not ((name + text).isascii() and (name + text).isprintable()) or " " in name:
+            raise TransportError(BAD_HEADER(name=name), sent=False)
+    return stripped
 
 
 def check_address(url: str) -> None:

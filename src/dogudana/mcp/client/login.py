@@ -1,8 +1,11 @@
 """OAuth towards a server. The SDK runs the flows; the tokens live in our store."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from mcp.client.oauth import (
     AuthorizationHandler,
@@ -16,9 +19,11 @@ from mcp.client.oauth import (
 
 from dogudana.mcp.client.errors import TransportError
 from dogudana.mcp.client.http import check_address
-from dogudana.store import logins
-from dogudana.store.database import Store
+from dogudana.store import tables
 from dogudana.text import Phrase, SetupError
+
+if TYPE_CHECKING:
+    from dogudana.store.database import Store
 
 FAILED = Phrase(
     "The login to {name} failed: {reason}. Check its `url`, and try again.",
@@ -39,12 +44,14 @@ class _Vault:
         self._store = store
 
     async def get(self, key: StoreKey, /) -> str | None:
-        return await asyncio.to_thread(logins.get, self._store, str(key))
+        return await asyncio.to_thread(tables.logins.get, self._store, str(key))
 
     async def compare_and_set(
         self, key: StoreKey, expected: str | None, value: str | None, ttl: int | None, /
     ) -> bool:
-        return await asyncio.to_thread(logins.swap, self._store, str(key), expected, value, ttl)
+        return await asyncio.to_thread(
+            tables.logins.swap, self._store, str(key), expected, value, ttl
+        )
 
 
 def stored_login(url: str, store: Store, handler: AuthorizationHandler | None = None) -> UserAuth:

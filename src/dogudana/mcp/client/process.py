@@ -1,7 +1,7 @@
-"""A stdio server's process, with everything that it starts.
+"""Starting and stopping a stdio server's process, with everything that it starts.
 
-This needs no SDK, so a server boots while the SDK is still being imported. The SDK's own launcher
-would also miss a death while a child holds the pipe, and leave a clean exit's children running.
+The SDK's launcher would miss a death while a child holds the pipe, and leave a clean exit's
+children running.
 """
 
 import asyncio
@@ -11,20 +11,15 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import cast
 
 from dogudana.mcp.client.errors import TransportError
-from dogudana.mcp.client.masking import Mask
-from dogudana.text import Message, Phrase, shorten
+from dogudana.text import Message, Phrase
 
-GRACE_SECONDS = 0.7
+STEP_SECONDS = 0.7
 """For each step of a stop. Both must fit in the two seconds that clients give us."""
-_LAST_OUTPUT_SECONDS = 0.2
-_STDERR_BYTES = 16 * 1024
-_STDERR_LINES = 12
 _INHERITED = (
     *("HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"),
     *("APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMDATA"),
@@ -54,139 +49,33 @@ CHECK_IT = Phrase(
     "`command`、`args`、`env` を確認してください。"
     "スクリプトの場合は、インタープリターを `command` に指定します。",
 )
-EXITED = Phrase("It exited with status {code}.", "終了コード {code} で終了しました。")
-KILLED = Phrase("It was killed by signal {number}.", "シグナル {number} で強制終了されました。")
-HUNG_UP = Phrase("It closed its input or output.", "標準入力または標準出力が閉じられました。")
 
 
-class Process(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
-        self.stdout = asyncio.StreamReader()
-        self._stderr = b""
-        self._exited = asyncio.Event()
-        self._stdout_ended = False
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.SubprocessTransport, transport)
-        self._stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        if fd == 2:
-            self._stderr = (self._stderr + data)[-_STDERR_BYTES:]
-        elif not self._stdout_ended:
-            self.stdout.feed_data(data)
-
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd == 1 and self._exited.is_set():
-            self._end_stdout()
-        elif fd != 2:
-            self._end_stdout_soon()
-
-    def process_exited(self) -> None:
-        self._exited.set()
-        self._end_stdout_soon()
-
-    def _end_stdout_soon(self) -> None:
-        """The exit status and the last output arrive in any order, and one may never come."""
-        asyncio.get_running_loop().call_later(_LAST_OUTPUT_SECONDS, self._end_stdout)
-
-    def _end_stdout(self) -> None:
-        self._stdout_ended = True
-        self.stdout.feed_eof()
-
-    @property
-    def listening(self) -> bool:
-        return not (self._exited.is_set() or self._stdout_ended or self._stdin.is_closing())
-
-    def write(self, data: bytes) -> bool:
-        """Never waits for a server that has stopped reading. False if `data` can't reach it."""
-        if not self.listening:
-            return False
-        self._stdin.write(data)
-        return not self._stdin.is_closing()
-
-    def ending(self) -> Message:
-        """Why it no longer listens."""
-        code = self._transport.get_returncode()
-        if code is None:
-            return HUNG_UP()
-        return KILLED(number=-code) if code < 0 else EXITED(code=code)
-
-    def last_words(self, mask: Callable[[str], str]) -> str:
-        """The end of its standard error, indented."""
-        # An inherited proxy's address may hold a password too.
-        mask_inherited = Mask({}, list(_inherited().values()))
-        lines = mask_inherited(mask(self._stderr.decode(errors="replace"))).splitlines()
-        if len(self._stderr) == _STDERR_BYTES:
-            # The first line was cut, perhaps in the middle of a secret.
-            del lines[0]
-        said = [f"  {shorten(line, 300)}" for line in lines if line.strip()]
-        return "\n".join(said[-_STDERR_LINES:])
-
-    async def stop(self) -> None:
-        """Close its input, then ask its whole group to end, then insist."""
-        try:
-            self._stdin.close()
-            await self._wait_for_exit()
-            if sys.platform != "win32":
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(GRACE_SECONDS):
-                        self._signal_group(signal.SIGTERM)
-                        while self._signal_group(0):
-                            await asyncio.sleep(0.02)
-        finally:
-            self._kill_group()
-            try:
-                await self._wait_for_exit()
-            finally:
-                self._transport.close()
-
-    async def _wait_for_exit(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(GRACE_SECONDS):
-                await self._exited.wait()
-
-    if sys.platform == "win32":
-
-        def _kill_group(self) -> None:
-            if not self._exited.is_set():
-                tree = ["taskkill", "/F", "/T", "/PID", str(self._transport.get_pid())]
-                subprocess.run(tree, capture_output=True)
-
-    else:
-
-        def _kill_group(self) -> None:
-            self._signal_group(signal.SIGKILL)
-
-        def _signal_group(self, number: int) -> bool:
-            """Whether any member was left to get the signal."""
-            try:
-                os.killpg(self._transport.get_pid(), number)
-            except (ProcessLookupError, PermissionError):
-                return False
-            return True
-
-
-@asynccontextmanager
-async def running(
-    command: str, args: Sequence[str], env: Mapping[str, str], cwd: Path | None
-) -> AsyncIterator[Process]:
+async def launch(
+    protocol: asyncio.SubprocessProtocol,
+    command: str,
+    args: Sequence[str],
+    env: Mapping[str, str],
+    cwd: Path | None,
+) -> None:
     if cwd and not cwd.is_dir():
         raise TransportError(NO_FOLDER(cwd=cwd), sent=False, cure=_cure(str(cwd), MAKE_IT))
-    environment = _inherited() | dict(env)
+    environment = inherited_variables() | dict(env)
     program = os.path.expanduser(command)  # noqa: PTH111 - a Path would drop a leading "./"
     loop = asyncio.get_running_loop()
-    launch: Callable[..., Awaitable[tuple[object, Process]]] = loop.subprocess_exec
+    start: Callable[..., Awaitable[tuple[asyncio.SubprocessTransport, object]]] = (
+        loop.subprocess_exec
+    )
     words = [program, *args]
     if sys.platform == "win32":
         # Windows finds npx.cmd only by its full name, and looks in our folder, not the server's.
         program = str(cwd / program) if cwd and Path(program).name != program else program
         words[0] = shutil.which(program, path=environment.get("PATH")) or program
         if words[0].lower().endswith((".cmd", ".bat")):
-            launch, words = loop.subprocess_shell, [batch_line(words)]
+            start, words = loop.subprocess_shell, [batch_line(words)]
     try:
-        _, process = await launch(
-            Process,
+        process, _ = await start(
+            lambda: protocol,
             *words,
             env=environment,
             cwd=cwd,
@@ -199,10 +88,62 @@ async def running(
     except (OSError, ValueError) as error:
         reason = NOT_RUNNABLE(command=command, reason=getattr(error, "strerror", error))
         raise TransportError(reason, sent=False, cure=CHECK_IT()) from None
+    _make_group(process)
+
+
+async def stop(process: asyncio.SubprocessTransport, exited: asyncio.Event) -> None:
+    """Wait for a process whose input is closed, then ask its whole group to end, then insist."""
     try:
-        yield process
+        await _one_step(exited.wait())
+        await _one_step(_terminate_group(process))
     finally:
-        await process.stop()
+        _kill_group(process)
+        try:
+            await _one_step(exited.wait())
+        finally:
+            process.close()
+
+
+async def _one_step(step: Awaitable[object]) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(STEP_SECONDS):
+            await step
+
+
+if sys.platform == "win32":
+    from mcp.os.win32 import utilities as jobs
+
+    def _make_group(process: asyncio.SubprocessTransport) -> None:
+        """A job object. The SDK's public way to one can't quote a batch file's arguments."""
+        popen = process.get_extra_info("subprocess")
+        jobs._maybe_assign_process_to_job(popen, jobs._create_job_object())
+
+    async def _terminate_group(process: asyncio.SubprocessTransport) -> None:
+        """Windows has no SIGTERM."""
+
+    def _kill_group(process: asyncio.SubprocessTransport) -> None:
+        jobs.close_process_job(process.get_extra_info("subprocess"))
+
+else:
+
+    def _make_group(process: asyncio.SubprocessTransport) -> None:
+        """A new session is a process group already."""
+
+    async def _terminate_group(process: asyncio.SubprocessTransport) -> None:
+        _signal_group(process, signal.SIGTERM)
+        while _signal_group(process, 0):
+            await asyncio.sleep(0.02)
+
+    def _kill_group(process: asyncio.SubprocessTransport) -> None:
+        _signal_group(process, signal.SIGKILL)
+
+    def _signal_group(process: asyncio.SubprocessTransport, number: int) -> bool:
+        """Whether any member was left to get the signal."""
+        try:
+            os.killpg(process.get_pid(), number)
+        except (ProcessLookupError, PermissionError):
+            return False
+        return True
 
 
 def batch_line(words: Sequence[str]) -> str:
@@ -211,7 +152,7 @@ def batch_line(words: Sequence[str]) -> str:
     return " ".join(f'"{word}"' for word in doubled)
 
 
-def _inherited() -> dict[str, str]:
+def inherited_variables() -> dict[str, str]:
     return {name: os.environ[name] for name in _INHERITED if name in os.environ}
 
 

@@ -21,7 +21,7 @@ from dogudana.mcp.client.errors import TOO_DEEP, BadAnswerError
 from dogudana.text import Message, Phrase, shorten
 
 MAX_MESSAGE_CHARACTERS = 4000
-_PROTOCOL_PREFIX = "io.modelcontextprotocol/"
+PROTOCOL_PREFIX = "io.modelcontextprotocol/"
 
 NO_REASON = Phrase("The tool failed and gave no reason.", "ツールは理由を示さずに失敗しました。")
 ASK_FOR_LESS = Phrase(
@@ -40,17 +40,17 @@ def checked(raw: JsonObject) -> JsonObject:
 
 
 def without_protocol_keys(message: JsonObject) -> JsonObject:
-    """Those in `_meta` describe the link that it came by, not the one that it leaves by."""
+    """Those in `_meta` describe the connection that it came by, not the one that it leaves by."""
     meta = message.pop("_meta", None)
     if isinstance(meta, dict):
-        kept = {key: value for key, value in meta.items() if not key.startswith(_PROTOCOL_PREFIX)}
+        kept = {key: value for key, value in meta.items() if not key.startswith(PROTOCOL_PREFIX)}
         if kept:
             message["_meta"] = kept
     return message
 
 
 def tool_result(raw: JsonObject, language: Language, mask: Callable[[str], str]) -> Result:
-    """Empties `raw`, which the SDK holds on to until its next message."""
+    """What is left of `raw` becomes the result's `extra`."""
     content, structured = _blocks(raw.pop("content", None)), raw.pop("structuredContent", None)
     if not raw.pop("isError", False):
         return Result(tuple(content), structured, extra=raw)

@@ -1,131 +1,119 @@
-"""Messages to and from a process, one a line."""
+"""The stdio transport: messages to and from a process, one a line."""
 
-import re
-from collections.abc import AsyncIterator, Callable
-from typing import Self
+from __future__ import annotations
 
-import anyio
-from mcp import ConnectionClosedError, MCPError
-from mcp.shared.message import SessionMessage
-from mcp.types import (
-    PARSE_ERROR,
-    ErrorData,
-    JSONRPCError,
-    JSONRPCMessage,
-    JSONRPCNotification,
-    JSONRPCRequest,
-    JSONRPCResponse,
-)
+import asyncio
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-from dogudana.core import MAX_RESULT_BYTES, Json
-from dogudana.mcp.client.attribution import Exchange
-from dogudana.mcp.client.damaged import ANSWER, is_too_large, parse
-from dogudana.mcp.client.errors import (
-    MALFORMED,
-    TOO_DEEP,
-    TOO_LARGE,
-    BadAnswerError,
-    TransportError,
-)
-from dogudana.mcp.client.process import Process
-from dogudana.mcp.client.transport import Link
-from dogudana.text import Message, Phrase
+from dogudana.core import MAX_RESULT_BYTES, JsonObject, compact
+from dogudana.mcp.client import process
+from dogudana.mcp.client.damaged import EDGE, refuse_as_too_large
+from dogudana.mcp.client.errors import TOO_LARGE, TransportError
+from dogudana.mcp.client.transport import Transport
+from dogudana.text import Message, Phrase, shorten
 
-_EDGE = 200
-"""How many bytes at each end of an unreadable line are searched for its id."""
-_ID_FIRST = re.compile(rb'\s*\{(?:\s*"jsonrpc"[^,]*,)?\s*"id"\s*:\s*(\d+)')
-_ID_LAST = re.compile(rb'"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"[^,}]*)?\}\s*$')
+if TYPE_CHECKING:
+    from dogudana.mcp.client.connection import Connection, Request
+
+_LAST_OUTPUT_SECONDS = 0.2
+_STDERR_BYTES = 16 * 1024
+_STDERR_LINES = 12
+
+EXITED = Phrase("It exited with status {code}.", "終了コード {code} で終了しました。")
+KILLED = Phrase("It was killed by signal {number}.", "シグナル {number} で強制終了されました。")
+HUNG_UP = Phrase("It closed its input or output.", "標準入力または標準出力が閉じられました。")
 
 
-class StdioLink(Link):
-    """Serves as both of the dispatcher's streams, so that no task stands between it and a pipe."""
+class StdioTransport(Transport, asyncio.SubprocessProtocol):
+    def __init__(
+        self, command: str, args: Sequence[str], env: Mapping[str, str], cwd: Path | None
+    ) -> None:
+        self._launch = command, args, env, cwd
+        self._line = bytearray()
+        self._dropped = 0
+        """How many bytes were cut from the middle of a line that is past the limit."""
+        self._stderr = b""
+        self._exited = asyncio.Event()
 
-    def __init__(self, process: Process, on_junk: Callable[[str], None]) -> None:
-        self.reader = self.writer = self
-        self._process = process
-        self._on_junk = on_junk
-        self._endless = False
+    async def open(self, connection: Connection) -> None:
+        self._connection = connection
+        await process.launch(self, *self._launch)
 
-    @property
-    def is_open(self) -> bool:
-        return self._process.listening
+    async def send(self, message: JsonObject, request: Request | None = None) -> None:
+        if self.is_open:
+            self._stdin.write(compact(message).encode(errors="backslashreplace") + b"\n")
+        # The pipe closes at once if it took no byte.
+        if request and (not self.is_open or self._stdin.is_closing()):
+            self._connection.settle(request, TransportError(self._ending(), sent=False))
 
-    def ending(self) -> Message:
-        return TOO_LARGE() if self._endless else self._process.ending()
+    async def close(self) -> None:
+        self._stdin.close()
+        await process.stop(self._process, self._exited)
 
-    def explain(self, error: Exception, exchange: Exchange) -> Exception:
-        if isinstance(error, MCPError) and isinstance(error.data, Message):
-            return BadAnswerError(error.data)
-        if isinstance(error, ConnectionClosedError):
-            return TransportError(self.ending(), sent=True)
-        return error
+    def last_words(self) -> str:
+        """The end of its standard error, indented."""
+        lines = self._connection.mask(self._stderr.decode(errors="replace")).splitlines()
+        if len(self._stderr) == _STDERR_BYTES:
+            # The first line was cut, perhaps in the middle of a secret.
+            del lines[0]
+        said = [f"  {shorten(line, 300)}" for line in lines if line.strip()]
+        return "\n".join(said[-_STDERR_LINES:])
 
-    async def __aenter__(self) -> Self:
-        return self
+    # The event loop's callbacks.
 
-    async def __aexit__(self, *_: object) -> None:
-        """The pipes are the process's to close."""
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._process = cast(asyncio.SubprocessTransport, transport)
+        self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(0))
 
-    async def send(self, item: SessionMessage) -> None:
-        line = item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
-        if self._process.write(line.encode()):
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self._stderr = (self._stderr + data)[-_STDERR_BYTES:]
             return
-        if isinstance(item.message, JSONRPCRequest):
-            raise TransportError(self.ending(), sent=False)
-        raise anyio.BrokenResourceError
+        *ends, rest = data.split(b"\n")
+        for end in ends:
+            line, dropped = self._line, self._dropped
+            line += end
+            self._line, self._dropped = bytearray(), 0
+            if dropped:
+                refuse_as_too_large(self._connection, line)
+            else:
+                self._connection.receive(line)
+        self._line += rest
+        if len(self._line) + self._dropped > 2 * MAX_RESULT_BYTES:  # A result may come twice.
+            self._drop_middle()
 
-    async def __aiter__(self) -> AsyncIterator[SessionMessage]:
-        line = bytearray()
-        dropped = 0
-        while chunk := await self._process.stdout.read(2**20):
-            *ends, rest = chunk.split(b"\n")
-            for end in ends:
-                line += end
-                too_long = dropped or is_too_large(line)
-                message = _refusal(line, TOO_LARGE) if too_long else self._read(line)
-                line, dropped = bytearray(), 0
-                if message:
-                    yield SessionMessage(message)
-            line += rest
-            if len(line) + dropped > 2 * MAX_RESULT_BYTES:  # A text may come twice.
-                # Only the ends are kept. If the first has the id, the caller need not wait.
-                if not dropped and (message := _refusal(line[:_EDGE], TOO_LARGE)):
-                    yield SessionMessage(message)
-                dropped += len(line) - 2 * _EDGE
-                line = line[:_EDGE] + line[-_EDGE:]
-                if dropped > 4 * MAX_RESULT_BYTES:
-                    self._endless = True
-                    return
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1 and self._exited.is_set():
+            self._end()
+        elif fd != 2:
+            self._end_soon()
 
-    def _read(self, line: bytes | bytearray) -> JSONRPCMessage | None:
-        try:
-            return _message(parse(line))
-        except RecursionError:
-            refusal = _refusal(line, TOO_DEEP)
-        except ValueError:
-            refusal = _refusal(line, MALFORMED)
-        if not refusal and line and not line.isspace():
-            self._on_junk(line[:4096].decode(errors="replace").strip())
-        return refusal
+    def process_exited(self) -> None:
+        self._exited.set()
+        self._end_soon()
 
+    def _drop_middle(self) -> None:
+        if not self._dropped:
+            # If the id comes first, the caller need not wait for the end of the line.
+            refuse_as_too_large(self._connection, self._line[:EDGE] + bytes(EDGE))
+        self._dropped += len(self._line) - 2 * EDGE
+        self._line = self._line[:EDGE] + self._line[-EDGE:]
+        if self._dropped > 4 * MAX_RESULT_BYTES:
+            cast(asyncio.ReadTransport, self._process.get_pipe_transport(1)).pause_reading()
+            self._connection.end(TOO_LARGE())
 
-def _message(value: Json) -> JSONRPCMessage:
-    match value:
-        case {"method": _, "id": int() | str()}:
-            return JSONRPCRequest.model_validate(value)
-        case {"method": _}:
-            return JSONRPCNotification.model_validate(value)
-        case {"error": dict()}:
-            return JSONRPCError.model_validate(value)
-    return JSONRPCResponse.model_validate(value)
+    def _end_soon(self) -> None:
+        """The exit status and the last output arrive in any order, and one may never come."""
+        self.is_open = False
+        asyncio.get_running_loop().call_later(_LAST_OUTPUT_SECONDS, self._end)
 
+    def _end(self) -> None:
+        self._connection.end(self._ending())
 
-def _refusal(line: bytes | bytearray, reason: Phrase) -> JSONRPCMessage | None:
-    """An error for the request that an unreadable line answers, if its ends tell which that is."""
-    head, tail = line[:_EDGE], line[-_EDGE:]
-    found = ANSWER.match(head) and (_ID_FIRST.match(head) or _ID_LAST.search(tail))
-    if not found:
-        return None
-    # No server can send a Message, so `explain` knows this error for ours.
-    error = ErrorData(code=PARSE_ERROR, message="", data=reason())
-    return JSONRPCError(jsonrpc="2.0", id=int(found[1]), error=error)
+    def _ending(self) -> Message:
+        code = self._process.get_returncode()
+        if code is None:
+            return HUNG_UP()
+        return KILLED(number=-code) if code < 0 else EXITED(code=code)

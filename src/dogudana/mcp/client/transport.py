@@ -1,26 +1,34 @@
-"""What a connection needs of a transport."""
+"""What a connection needs of stdio and HTTP alike."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING
 
-from dogudana.mcp.client.attribution import Exchange
-from dogudana.text import Message
+from dogudana.core import JsonObject
+
+if TYPE_CHECKING:
+    from dogudana.mcp.client.connection import Connection, Request
 
 
-class Link(ABC):
-    reader: Any
-    writer: Any
-    """The SDK's stream pair, whose types it keeps private."""
-    has_headers = False
+class Transport(ABC):
+    """Carries messages. It hands what arrives to `Connection.receive`, as bytes."""
 
-    @property
-    def is_open(self) -> bool:
-        return True
+    is_http = False
+    is_open = True
 
     @abstractmethod
-    def ending(self) -> Message:
-        """Why the reader has ended."""
+    async def open(self, connection: Connection) -> None:
+        """Raises `TransportError`."""
 
     @abstractmethod
-    def explain(self, error: Exception, exchange: Exchange) -> Exception:
-        """Our name for a request's failure if it is the link's; else the error itself."""
+    async def send(self, message: JsonObject, request: Request | None = None) -> None:
+        """Never waits for an answer. A request that can't be delivered is settled with an error."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """Let go of the server, after the connection has ended."""
+
+    def usable_tools(self, tools: list[JsonObject]) -> list[JsonObject]:
+        """Those of the server's tools that can be called this way."""
+        return tools

@@ -1,4 +1,4 @@
-"""Waiting for work that belongs to somebody else."""
+"""Waiting on futures without taking them over."""
 
 import asyncio
 from typing import Any
