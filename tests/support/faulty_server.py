@@ -84,6 +84,13 @@ def chatter(call_id):
 
 
 @tool
+def report(call_id, message):
+    params = {"progressToken": str(call_id), "progress": 0.1, "message": message}
+    send(method="notifications/progress", params=params)
+    reply(call_id, "reported")
+
+
+@tool
 def crash(call_id):
     print("out of memory", file=sys.stderr, flush=True)
     os._exit(3)

@@ -8,16 +8,17 @@ from hypothesis import strategies as st
 
 from dogudana.core import Category, Problem, ProtocolError, UnreachableError, compact, text_block
 from dogudana.mcp.client.categories import diagnose
-from dogudana.mcp.client.masking import Mask
 from dogudana.mcp.client.results import tool_result
-from tests.support.upstreams import Faulty, limit_results
+from tests.support.upstreams import Faulty, Person, limit_results
 
 pytestmark = pytest.mark.anyio
 IMAGE = {"type": "image", "data": "cG5n", "mimeType": "image/png"}
 
 
 def failure(*content, language="en", **rest):
-    return tool_result({"isError": True, "content": list(content)} | rest, language, str)
+    return tool_result(
+        {"isError": True, "content": list(content)} | rest, language, lambda value: value
+    )
 
 
 def test_an_error_keeps_its_message_its_other_blocks_and_its_other_keys():
@@ -97,25 +98,10 @@ VALUES = st.recursive(
 @given(st.dictionaries(KEYS, VALUES))
 def test_any_object_becomes_a_result_that_can_be_shown(raw):
     failed = bool(raw.get("isError"))
-    result = tool_result(raw, "en", str)
+    result = tool_result(raw, "en", lambda value: value)
     assert result.ok is not failed
     assert isinstance(result.text, str)
     assert all(isinstance(block["type"], str) for block in result.blocks)
-
-
-@pytest.mark.parametrize(
-    ("named", "words", "said", "shown"),
-    [
-        ({"Authorization": "Bearer abc123"}, [], "bad abc123", "bad <Authorization>"),
-        ({"DSN": "pg://me:p%40ss1@db/x"}, [], "p@ss1 is wrong", "<password> is wrong"),
-        ({}, ["https://x.test/mcp?api_key=abc123&v=2"], "abc123 v=2", "<api_key> v=2"),
-        ({}, ["--token", "abc123", "--key=def456"], "abc123 def456", "<token> <key>"),
-        ({"MODE": "strict", "USE_AUTH": "true"}, [], "strict is true", "strict is true"),
-        ({"MAX_TOKENS": "1000", "AUTHOR": "Anne Shirley"}, [], "1000 Shirley", "1000 Shirley"),
-    ],
-)
-def test_secrets_are_masked_and_ordinary_values_are_not(named, words, said, shown):
-    assert Mask(named, words)(said) == shown
 
 
 async def test_errors_that_quote_a_key_are_masked(tmp_path):
@@ -125,6 +111,18 @@ async def test_errors_that_quote_a_key_are_masked(tmp_path):
         assert result.error.message == "<API_KEY> has expired"
         with pytest.raises(ProtocolError, match="<API_KEY> has expired"):
             await upstream.call("answer", error={"code": 1, "message": "hunter2 has expired"})
+
+
+async def test_a_key_is_masked_in_an_errors_data_and_in_logs_and_progress(tmp_path):
+    said, shown, client = {"key": ["hunter2"]}, {"key": ["<API_KEY>"]}, Person()
+    async with Faulty(tmp_path, env={"API_KEY": "hunter2"}) as upstream:
+        result = await upstream.call("answer", result={"isError": True, "structuredContent": said})
+        with pytest.raises(ProtocolError) as raised:
+            await upstream.call("answer", error={"code": 1, "message": "No.", "data": said})
+        await upstream.call("say", client, method="notifications/message", params={"data": said})
+        await upstream.call("report", client, message="using hunter2")
+    assert (result.structured, raised.value.data) == (shown, shown)
+    assert client.heard == [shown, (0.1, None, "using <API_KEY>")]
 
 
 def line(result):

@@ -26,11 +26,12 @@ def relay_progress(connection: Connection, params: JsonObject) -> None:
     done, total, message = params.get("progress"), params.get("total"), params.get("message")
     if request and request.client and not request.answer.done() and isinstance(done, int | float):
         total = total if isinstance(total, int | float) else None
-        message = message if isinstance(message, str) else None
+        message = connection.mask(message) if isinstance(message, str) else None
         request.relay(partial(request.client.progress, done, total, message))
 
 
 def relay_log(connection: Connection, params: JsonObject, origin: Request | None) -> None:
+    params = params | {"data": connection.mask(params.get("data"))}
     suspects = [each for each in _suspects(connection) if not each.answer.done()]
     request = origin or _newest_of_one_party(suspects)
     if request and request.client:

@@ -12,6 +12,7 @@ from opentelemetry import propagate, trace
 from pydantic_core import from_json
 
 from dogudana.core import MAX_RESULT_BYTES, Client, Json, JsonObject, ProtocolError
+from dogudana.masking import Mask
 from dogudana.mcp.client import attribution, damaged, health
 from dogudana.mcp.client.errors import MALFORMED, BadAnswerError, RefusedError, TransportError
 from dogudana.mcp.client.handshake import CAPABILITIES, STATELESS_META
@@ -71,9 +72,7 @@ class Connection:
     has no id, and set no limit on a body.
     """
 
-    def __init__(
-        self, transport: Transport, warn: Callable[[Message], None], mask: Callable[[str], str]
-    ) -> None:
+    def __init__(self, transport: Transport, warn: Callable[[Message], None], mask: Mask) -> None:
         self.transport = transport
         self.warn = warn
         self.mask = mask

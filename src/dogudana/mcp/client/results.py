@@ -49,14 +49,15 @@ def without_protocol_keys(message: JsonObject) -> JsonObject:
     return message
 
 
-def tool_result(raw: JsonObject, language: Language, mask: Callable[[str], str]) -> Result:
+def tool_result(raw: JsonObject, language: Language, mask: Callable[[Json], Json]) -> Result:
     """What is left of `raw` becomes the result's `extra`."""
     content, structured = _blocks(raw.pop("content", None)), raw.pop("structuredContent", None)
     if not raw.pop("isError", False):
         return Result(tuple(content), structured, extra=raw)
-    content = [b | {"text": mask(b["text"])} if b["type"] == "text" else b for b in content]
+    content = [b | {key: mask(b[key]) for key in ("text", "resource") if key in b} for b in content]
+    structured = structured and mask(structured)
     said = next((block for block in content if block["type"] == "text"), None)
-    text = said["text"] if said else "" if structured is None else mask(compact(structured))
+    text = said["text"] if said else "" if structured is None else compact(structured)
     problem = _own_envelope(text)
     if said and (problem or len(text) <= MAX_MESSAGE_CHARACTERS):
         content.remove(said)

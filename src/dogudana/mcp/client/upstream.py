@@ -16,6 +16,7 @@ from dogudana.core import (
     Call,
     Client,
     Definition,
+    Json,
     JsonObject,
     Language,
     Offer,
@@ -24,11 +25,11 @@ from dogudana.core import (
     Source,
     UnreachableError,
 )
+from dogudana.masking import Mask
 from dogudana.mcp.client.connection import Connection
 from dogudana.mcp.client.errors import REQUEST_ERRORS, BadAnswerError, TransportError
 from dogudana.mcp.client.handshake import shake_hands
 from dogudana.mcp.client.listing import LISTS, ToolList, whole_list
-from dogudana.mcp.client.masking import Mask
 from dogudana.mcp.client.process import inherited_variables
 from dogudana.mcp.client.results import checked, tool_result, unusable
 from dogudana.mcp.client.stdio import StdioTransport
@@ -156,12 +157,14 @@ class Upstream(Source):
             raw = checked(await connection.call("tools/call", params, call.client, deadline))
         except BadAnswerError as error:
             return unusable(error.reason, call.language)
-        except (TransportError, ProtocolError) as error:
+        except TransportError as error:
             raise self._public(error, call.language) from None
+        except ProtocolError as error:
+            raise _masked(error, self._mask.credentials) from None
         if not self._tools.fresh.is_set():
             # If this call added a tool, the caller's next may be to that tool.
             await self._tools.wait_briefly()
-        return tool_result(raw, call.language, self._mask)
+        return tool_result(raw, call.language, self._mask.credentials)
 
     async def request(self, method: str, params: JsonObject, client: Client) -> JsonObject:
         """Also takes `notifications/roots/list_changed`, from a client that is the only one."""
@@ -326,7 +329,7 @@ class Upstream(Source):
         self, error: TransportError | BadAnswerError | ProtocolError, language: Language
     ) -> Exception:
         if isinstance(error, ProtocolError):
-            return ProtocolError(error.code, self._mask(error.message), error.data)
+            return _masked(error, self._mask)
         reason = ABOUT.say(language, name=self.name, what=error.reason)
         if isinstance(error, BadAnswerError):
             return ProtocolError(-32603, reason)
@@ -349,3 +352,7 @@ class Upstream(Source):
     def _with_stderr(self, what: Message) -> Message:
         lines = isinstance(self._transport, StdioTransport) and self._transport.last_words()
         return STDERR(what=what, lines=lines) if lines else what
+
+
+def _masked(error: ProtocolError, mask: Callable[[Json], Json]) -> ProtocolError:
+    return ProtocolError(error.code, mask(error.message), mask(error.data))
