@@ -164,5 +164,6 @@ if Path(OPTIONS["journal"]).with_name("broken").exists() or "last_words" in OPTI
 write(OPTIONS.get("banner", "").encode())
 time.sleep(OPTIONS.get("boot", 0))
 for line in sys.stdin.buffer:
-    note(received := json.loads(line))
+    received = json.loads(line)
+    note(received | {"line": line.decode()})
     handle(received)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from decimal import Decimal
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,7 +10,7 @@ from starlette.applications import Starlette
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from dogudana.core import ProtocolError, UnreachableError
+from dogudana.core import ProtocolError, UnreachableError, compact, load_json
 from dogudana.text import SetupError
 from tests.support import free_port, sdk_server
 from tests.support.upstreams import Person, Tried, limit_results, old_era, on_loopback, until
@@ -21,7 +22,7 @@ def scripted(on_call=None, tools=({"name": "act"},), on_discover=None):
     """A stateless server. A hook gets the request and gives a response, or a result."""
 
     async def endpoint(request):
-        message = await request.json()
+        message = load_json(await request.body())
         if message["method"] == "tools/call":
             result = on_call(message)
         elif on_discover:
@@ -145,6 +146,48 @@ async def test_a_result_is_read_however_it_is_framed_and_cut(kind, form):
 
     async with on_loopback(scripted(answer)) as url, Tried("shop", url=url) as upstream:
         assert (await upstream.call("act")).text == "茶?"
+
+
+FRAMES = [("application/json", "%s"), ("text/event-stream", "data: %s\n\n")]
+
+
+@pytest.mark.parametrize(("kind", "form"), FRAMES)
+async def test_a_long_number_goes_both_ways_as_written(kind, form):
+    def echo(message):
+        result = {"structuredContent": message["params"]["arguments"]}
+        text = compact({"jsonrpc": "2.0", "id": message["id"], "result": result})
+        return Response(form % text, media_type=kind)
+
+    number = Decimal("0.123456789012345678")
+    async with on_loopback(scripted(echo)) as url, Tried("shop", url=url) as upstream:
+        assert (await upstream.call("act", n=number)).structured == {"n": number}
+
+
+async def test_a_stream_that_is_closed_early_is_resumed_and_the_call_is_not_sent_again():
+    calls = []
+
+    def begin(message):
+        calls.append(message["id"])
+        return Response("id: e1\nretry: 1\ndata:\n\n", media_type="text/event-stream")
+
+    async def finish(request):
+        result = {"content": [request.headers["last-event-id"]]}
+        text = compact({"jsonrpc": "2.0", "id": calls[0], "result": result})
+        return Response(f"data: {text}\n\n", media_type="text/event-stream")
+
+    app = scripted(begin)
+    app.add_route("/mcp", finish, methods=["GET"])
+    async with on_loopback(app) as url, Tried("shop", url=url) as upstream:
+        assert ((await upstream.call("act")).text, len(calls)) == ("e1", 1)
+
+
+async def test_a_redirect_is_followed_only_within_the_origin():
+    async with on_loopback(scripted()) as url:
+        async with Tried("shop", url=f"{url}/") as upstream:
+            assert upstream.names == ["act"]
+        away = scripted(on_discover=lambda _: Response(None, 307, {"location": url}))
+        async with on_loopback(away) as other:
+            assert f"redirected to {url}; not followed" in await failure_of(url=other)
 
 
 async def test_a_tool_with_an_illegal_header_parameter_is_set_aside(caplog):

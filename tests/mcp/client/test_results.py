@@ -1,6 +1,7 @@
 """Answers that are errors, malformed or too large."""
 
 import tracemalloc
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
@@ -134,6 +135,17 @@ async def test_what_no_client_could_read_costs_one_value(tmp_path):
     async with Faulty(tmp_path) as upstream:
         result = await upstream.call("raw", line="\xef\xbb\xbf" + line(text))
     assert (result.text, result.structured) == ("a? b\ufffd", {"n": None})
+
+
+async def test_a_number_goes_both_ways_as_written_or_is_refused_by_name(tmp_path):
+    exact = line('{"structuredContent":{"n":1234567890123456.78}}')
+    async with Faulty(tmp_path) as upstream:
+        result = await upstream.call("raw", line=exact)
+        await upstream.call("answer", result={"n": Decimal("0.123456789012345678")})
+        assert '"n":0.123456789012345678' in upstream.events("line")[-1]
+        refused = await upstream.call("raw", line=line('{"structuredContent":{"n":1e9999}}'))
+    assert result.structured == {"n": Decimal("1234567890123456.78")}
+    assert "1e9999" in refused.error.message
 
 
 async def test_an_unusable_answer_fails_its_call_and_not_the_server(tmp_path):

@@ -7,10 +7,11 @@ belong to is the same party's.
 from __future__ import annotations
 
 import asyncio
+from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dogudana.core import JsonObject, ProtocolError
+from dogudana.core import Json, JsonObject, ProtocolError
 from dogudana.mcp.client.results import without_protocol_keys
 from dogudana.mcp.client.waiting import first_of
 
@@ -23,11 +24,17 @@ LATE_SECONDS = 10
 
 def relay_progress(connection: Connection, params: JsonObject) -> None:
     request = connection.find(params.get("progressToken"))
-    done, total, message = params.get("progress"), params.get("total"), params.get("message")
-    if request and request.client and not request.answer.done() and isinstance(done, int | float):
-        total = total if isinstance(total, int | float) else None
+    done, total = _number(params.get("progress")), _number(params.get("total"))
+    if request and request.client and not request.answer.done() and done is not None:
+        message = params.get("message")
         message = connection.mask(message) if isinstance(message, str) else None
         request.relay(partial(request.client.progress, done, total, message))
+
+
+def _number(value: Json) -> float | None:
+    if isinstance(value, Decimal):
+        return float(value)
+    return value if isinstance(value, int | float) else None
 
 
 def relay_log(connection: Connection, params: JsonObject, origin: Request | None) -> None:

@@ -2,16 +2,23 @@
 
 import asyncio
 import itertools
+import re
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
 from contextvars import copy_context
 from typing import Any, TypeVar
 
 from opentelemetry import propagate, trace
-from pydantic_core import from_json
 
-from dogudana.core import MAX_RESULT_BYTES, Client, Json, JsonObject, ProtocolError
+from dogudana.core import (
+    MAX_RESULT_BYTES,
+    Client,
+    Json,
+    JsonObject,
+    ProtocolError,
+    compact,
+    load_json,
+)
 from dogudana.masking import Mask
 from dogudana.mcp.client import attribution, damaged, health
 from dogudana.mcp.client.errors import MALFORMED, BadAnswerError, RefusedError, TransportError
@@ -26,6 +33,9 @@ MAX_ROUNDS = 100
 QUESTIONS = ("elicitation/create", "sampling/createMessage", "roots/list")
 """What a server may ask of a client."""
 _MAX_BACKLOG = 1000
+_HALF_A_SURROGATE_PAIR = re.compile(
+    r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<![^\\]\\u[dD][89abAB]..\\u[dD].))"
+)
 _TRACER = trace.get_tracer("dogudana")
 
 CLOSED = Phrase("The connection was closed.", "接続を閉じました。")
@@ -236,14 +246,19 @@ class Connection:
 
         Runs in the order of arrival, so nothing is overtaken by the result that follows it.
         """
-        message = None
-        if len(data) <= MAX_RESULT_BYTES:
-            with suppress(ValueError):
-                message = from_json(data, allow_inf_nan=False)
-        if not self.dispatch(message, origin):
-            damaged.recover(self, data, origin)
+        if len(data) > MAX_RESULT_BYTES and damaged.is_too_large(data):
+            damaged.refuse_as_too_large(self, data, origin)
+            return
+        text = data.decode("utf-8-sig", "replace")
+        try:
+            message = _parse(text)
+        except (ValueError, RecursionError) as error:
+            damaged.recover(self, text, origin, error)
+        else:
+            if not self._dispatch(message, origin):
+                damaged.recover(self, text, origin)
 
-    def dispatch(self, message: Json, origin: Request | None) -> bool:
+    def _dispatch(self, message: Json, origin: Request | None) -> bool:
         """False if it is not JSON-RPC."""
         if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
             return False
@@ -261,9 +276,9 @@ class Connection:
 
     def find(self, id: Json) -> Request | None:
         """Some servers give an id or a progress token back as a string."""
-        with suppress(ValueError):
-            return self.pending.get(int(id)) if type(id) in (int, float, str) else None
-        return None
+        if isinstance(id, str) and id.isdecimal() and len(id) < 20:
+            id = int(id)
+        return self.pending.get(id) if type(id) in (int, float) else None
 
     def settle(self, request: Request, outcome: JsonObject | Exception) -> None:
         if self.pending.pop(request.id, None):
@@ -300,6 +315,14 @@ class Connection:
             self.on_notification(method, without_protocol_keys(params))
         elif isinstance(id := params.get("requestId"), int | str) and id in self.questions:
             self.questions.pop(id).cancel()
+
+
+def _parse(text: str) -> Json:
+    """NaN and half a surrogate pair, which no client could read, cost only themselves."""
+    message = load_json(text, parse_constant=lambda _: None)
+    if _HALF_A_SURROGATE_PAIR.search(text):
+        return load_json(compact(message).encode(errors="replace"))
+    return message
 
 
 def outcome_of(answer: JsonObject) -> JsonObject | Exception:

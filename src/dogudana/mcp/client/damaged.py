@@ -6,9 +6,9 @@ import json
 import re
 from typing import TYPE_CHECKING
 
-from dogudana.core import MAX_RESULT_BYTES, compact
+from dogudana.core import MAX_RESULT_BYTES
 from dogudana.mcp.client.errors import MALFORMED, TOO_DEEP, TOO_LARGE, BadAnswerError
-from dogudana.text import Phrase, shorten
+from dogudana.text import Message, Phrase, shorten
 
 if TYPE_CHECKING:
     from dogudana.mcp.client.connection import Connection, Request
@@ -19,6 +19,10 @@ _ANSWER = re.compile(r'\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:result|erro
 _ID_FIRST = re.compile(r'\s*\{(?:\s*"jsonrpc"[^,]*,)?\s*"id"\s*:\s*(\d+)')
 _ID_LAST = re.compile(r'"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"[^,}]*)?\}\s*$')
 
+BAD_NUMBER = Phrase(
+    "The server's answer holds a number that can't be passed on: {reason}.",
+    "サーバーの応答に、中継できない数値があります: {reason}。",
+)
 JUNK = Phrase(
     "Lines on its standard output that are not MCP are passed over; it should log to standard "
     "error. The first: {line}",
@@ -27,23 +31,12 @@ JUNK = Phrase(
 )
 
 
-def recover(connection: Connection, data: bytes | bytearray, origin: Request | None) -> None:
-    """Deliver what can be read, or else fail the request that it answers."""
-    if _is_too_large(data):
-        refuse_as_too_large(connection, data, origin)
-        return
-    text, cause = data.decode("utf-8-sig", "replace"), MALFORMED
-    try:
-        # Bad bytes, half a surrogate pair or a NaN cost the one value, which no client could read.
-        value = json.loads(text, parse_constant=lambda _: None)
-        if connection.dispatch(json.loads(compact(value).encode(errors="replace")), origin):
-            return
-    except RecursionError:
-        cause = TOO_DEEP
-    except ValueError:
-        pass
+def recover(
+    connection: Connection, text: str, origin: Request | None, error: Exception | None = None
+) -> None:
+    """Fail the request that an unreadable message answers. `error` is the parser's."""
     if request := origin or connection.find(_id_of_answer(text)):
-        connection.settle(request, BadAnswerError(cause()))
+        connection.settle(request, BadAnswerError(_cause(error)))
     elif text.strip() and not connection.has_sent_junk:
         connection.has_sent_junk = True
         connection.warn(JUNK(line=shorten(connection.mask(text[:4096].strip()), 120)))
@@ -58,10 +51,18 @@ def refuse_as_too_large(
         connection.settle(request, BadAnswerError(TOO_LARGE()))
 
 
-def _is_too_large(data: bytes | bytearray) -> bool:
+def is_too_large(data: bytes | bytearray) -> bool:
     """The SDKs send a result twice, as content and as structured content. Each has the limit."""
     divide = max(data.find(b'"structuredContent"'), 0)
     return max(divide, len(data) - divide) > MAX_RESULT_BYTES
+
+
+def _cause(error: Exception | None) -> Message:
+    if isinstance(error, RecursionError):
+        return TOO_DEEP()
+    if error and not isinstance(error, json.JSONDecodeError):
+        return BAD_NUMBER(reason=str(error).partition(";")[0])
+    return MALFORMED()
 
 
 def _id_of_answer(text: str) -> str | None:

@@ -1,7 +1,6 @@
 """The Streamable HTTP transport, with a reason for each failure."""
 
 import asyncio
-import json
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from mcp.client.streamable_http import MCP_SESSION_ID
 from mcp.shared import inbound
 from mcp.shared._httpx_utils import redirect_note, stream_within_origin
 
-from dogudana.core import MAX_RESULT_BYTES, JsonObject, ProtocolError, compact
+from dogudana.core import MAX_RESULT_BYTES, JsonObject, ProtocolError, compact, load_json
 from dogudana.mcp.client.connection import Connection, Request, outcome_of
 from dogudana.mcp.client.errors import TOO_LARGE, BadAnswerError, RefusedError, TransportError
 from dogudana.mcp.client.handshake import STATELESS_VERSION
@@ -243,7 +242,7 @@ class HttpTransport(Transport):
     async def _settle_refusal(self, response: httpx2.Response, request: Request) -> None:
         status, answer = response.status_code, {}
         with suppress(ValueError, TypeError, RecursionError):
-            answer = {**json.loads(await _body(response))}
+            answer = {**load_json((await _body(response)).decode(errors="replace"))}
         error = outcome_of(answer)
         said = error.message if isinstance(error, ProtocolError) else response.reason_phrase
         # Many servers say with a 400 what the protocol says with a 404.

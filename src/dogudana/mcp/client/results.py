@@ -1,6 +1,5 @@
 """A server's raw answer to a tool call, as a Result."""
 
-import json
 from collections.abc import Callable
 
 from dogudana.core import (
@@ -13,6 +12,7 @@ from dogudana.core import (
     Problem,
     Result,
     compact,
+    load_json,
     nests_deeper,
     text_block,
 )
@@ -95,7 +95,7 @@ def _blocks(content: Json) -> list[JsonObject]:
 def _own_envelope(text: str) -> Problem | None:
     """The problem, if the server speaks our envelope, as another shelf does."""
     try:
-        envelope = json.loads(text)
+        envelope = load_json(text)
     except (ValueError, RecursionError):
         return None
     match envelope:
