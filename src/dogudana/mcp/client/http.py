@@ -270,11 +270,10 @@ async def _body(response: httpx2.Response) -> bytearray:
 
 
 def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
-    stripped = {name: text.strip() for name, text in headers.items()}
-    for name, text in stripped.items():
+    for name, text in headers.items():
         if not ((name + text).isascii() and (name + text).isprintable()) or " " in name:
             raise TransportError(BAD_HEADER(name=name), sent=False)
-    return stripped
+    return dict(headers)
 
 
 def check_address(url: str) -> None:

@@ -98,7 +98,7 @@ class Upstream(Source):
         self.language = language
         self._stdio = partial(StdioTransport, command, args, env or {}, cwd) if command else None
         self._url = url or ""
-        self._headers = headers or {}
+        self._headers = {name: text.strip() for name, text in (headers or {}).items()}
         self._login_store = login_store
         self._timeout = timeout
         # An inherited proxy's address may hold a password too.
