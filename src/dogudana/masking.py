@@ -50,6 +50,7 @@ _DATA = re.compile(r"[\w+:]{1,40}://\S*+$|(?:[\w .-]{1,40}=[^;\n]*+;?)++$|[\w-]{
 _NAME_OR_PATH = re.compile(r"[~.]{0,2}/.*|(?:[a-z]++|\d++)(?:[-_./@:](?:[a-z]++|\d++))*+")
 _SETTING = re.compile(r"(?:^|[?&;])-*+([\w.-]++)=([^&;\s]+)")
 _RUNS = vocabulary("command commands cmd script code sql query statement expression shell args")
+_TARGETS = vocabulary("id ids name names target targets path paths to recipient account table")
 _STOCK = vocabulary("password postgres postgresql changeme default example database username")
 
 Scrub: TypeAlias = Callable[[Json], Json]
@@ -226,6 +227,10 @@ def scrub_text(text: str) -> str:
     return _replaced(text, (*_memory.distinctive(text), *secrets_in(text)))
 
 
+def scrub_progress(text: str, call: Call) -> str:
+    return _replaced(text, (*_remembered_for(call)(text), *secrets_in(text)))
+
+
 # Calls
 
 
@@ -284,7 +289,7 @@ def _verdicts(tool: Tool) -> dict[str, bool]:
 
 def remember(call: Call) -> None:
     """Before a tool gets a call's secrets, since it may quote them at any time from then on."""
-    if not _is_plain(call.arguments, call.tool):
+    if not (call.tool.builtin or _is_plain(call.arguments, call.tool)):
         masker = Masker.of(call.tool, searched=_SEARCHED_BEFORE_A_CALL)
         masker.copy(call.arguments)
         _memory.add(masker.found, call.caller.name)
@@ -293,12 +298,14 @@ def remember(call: Call) -> None:
 def _secrets_of(call: Call) -> Values:
     """A task-level tool may hand its own secrets on under any name."""
     found: set[str] = set()
-    for one in (call, *call.ancestors):
+    for one in (call, *(outer for outer in call.ancestors if not outer.tool.builtin)):
         masker = Masker.of(one.tool)
         for arguments in (one.arguments, one.trace.arguments, dict(one.tool.policy.fixed)):
             masker.copy(arguments)
         found |= masker.found
-    _memory.add(found, call.caller.name)
+    # A built-in carries another tool's arguments, which only that tool's definition can judge.
+    if not call.tool.builtin:
+        _memory.add(found, call.caller.name)
     return Values(found)
 
 
@@ -493,6 +500,8 @@ class Masker:
         if self._for_approval:
             spans = list(_inert(text, spans)) if self._may_run(name, text) else spans
             quoted = _inert(text, _meaningless(text, quoted))
+            if self._verdicts.get(name) is False or _TARGETS.intersection(_words(name)[-1:]):
+                quoted = (span for span in quoted if span.end - span.start < min(len(text), _PIECE))
         return self._shortened(_replaced(text, (*spans, *quoted)) + "…" * (text != whole))
 
     def _may_run(self, name: str, text: str) -> bool:
@@ -507,7 +516,11 @@ class Masker:
 
 
 def _runs(name: str) -> bool:
-    return not _RUNS.isdisjoint(split_name(name[-_SHORT:]))
+    return not _RUNS.isdisjoint(_words(name))
+
+
+def _words(name: str) -> list[str]:
+    return split_name(name[-_SHORT:])
 
 
 def _inert(text: str, spans: Iterable[Span]) -> Iterator[Span]:

@@ -53,3 +53,8 @@ async def test_what_the_log_masks_by_its_name_is_masked_in_the_transcript_too(sh
     calls = (ToolCall("add_note", {"api_key": "s3cr3t", "text": "pg://kim:s3cr3t2@db"}),)
     run = Run(AgentSettings(), [Prompt("My key is s3cr3t."), Reply(calls=calls)])
     assert "s3cr3t" not in json.dumps(dump_history(masked(run, shelf).history))
+
+
+async def test_a_prompts_url_password_is_masked_before_any_call(shelf):
+    run = Run(AgentSettings(), [Prompt("Use pg://kim:pr0mpted@db today.")])
+    assert masked(run, shelf).history == [Prompt("Use pg://kim:***@db today.")]

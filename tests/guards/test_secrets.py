@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dogudana import Shelf
+from dogudana import Context, Shelf
 from dogudana.config.credentials import Credentials
 from dogudana.core import compact
 from dogudana.masking import Mask, Masker, Values
 from dogudana.store import approvals, calls
+from tests.support.upstreams import Person
 
 pytestmark = pytest.mark.anyio
 
@@ -151,8 +152,8 @@ def test_nothing_that_comes_first_hides_a_command_from_its_approver(before, sepa
     assert tail in hidden({"command": f"x {before}{tail}"}, for_approval=True)["command"]
 
 
-def desk():
-    shelf = Shelf("desk", approval="destructive")
+def desk(**settings):
+    shelf = Shelf("desk", **settings)
     kept = []
 
     @shelf.tool(risk="write")
@@ -198,6 +199,48 @@ async def test_a_value_once_found_is_masked_in_later_calls():
     assert "Zq" not in kept
 
 
+async def test_a_tools_progress_is_masked():
+    shelf, person, secret = Shelf("desk"), Person(), fresh()
+
+    @shelf.tool(risk="read")
+    async def check(api_key: str, context: Context) -> None:
+        await context.progress(1, 2, f"trying {api_key}")
+
+    async with shelf:
+        await shelf.dispatcher.call("check", {"api_key": secret}, client=person)
+    assert person.heard == [(1, 2, "trying ***")]
+
+
+async def test_a_mask_does_not_confirm_a_guess_at_somebody_elses_secret():
+    secret, other = fresh(), Person()
+    other.caller = "mallory"
+    async with desk() as shelf:
+        await shelf.call("connect", {"password": secret})
+        refused = await shelf.dispatcher.call("check", {"text": [secret] * 2}, client=other)
+    assert refused.error.attempted["arguments"] == {"text": [secret] * 2}
+    assert secret not in compact(calls.find(shelf.store))
+
+
+async def test_a_secrets_name_is_shown_when_called_through_search():
+    async with desk(discovery="search") as shelf:
+        inner = {"name": "delete_secret", "arguments": {"secret": "Prod_DB7"}}
+        await shelf.call("call_tool", inner)
+        await shelf.call("wipe", {"target": "cache", "note": "of Prod_DB7"})
+    shown = [request.arguments for request in approvals.find(shelf.store)]
+    assert shown == [{"target": "cache", "note": "of Prod_DB7"}, {"secret": "Prod_DB7"}]
+
+
+async def test_old_secrets_are_forgotten_and_one_call_cannot_flush_the_rest():
+    secret = fresh()
+    mask = Mask({}, [])
+    async with desk() as shelf:
+        await shelf.call("connect", {"password": secret})
+        for round in range(10):
+            await shelf.call("connect", {"passwords": [f"Zq{round}x{n}" for n in range(600)]})
+            assert round or mask(secret) == "***"
+    assert mask(secret) == secret
+
+
 async def test_a_common_word_as_a_password_is_not_masked_in_later_calls():
     async with desk() as shelf:
         await shelf.call("connect", {"url": "postgres://postgres:postgres@db/shop"})
@@ -213,6 +256,7 @@ async def test_a_common_word_as_a_password_is_not_masked_in_later_calls():
         ("revoke", {"token": "Zq81hf72", "credential": "deploy-bot"}, ["token"]),
         ("set_secret", {"name": "prod/db", "value": "Zq81hf73"}, ["value"]),
         ("wipe", {"target": "shop-db-71", "password": "shop-db-71"}, ["password"]),
+        ("wipe", {"target": "i-0aB71f3", "password": "i-0aB71f3"}, ["password"]),
         ("wipe", {"target": "rm -r /srv/shop71", "password": "rm -r /srv/shop71"}, ["password"]),
     ],
 )

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from dogudana.core import Call, Json, Language
+from dogudana.masking import scrub_progress
 
 
 class Context:
@@ -36,7 +37,8 @@ class Context:
 
     def progress(self, done: float, total: float | None = None, message: str | None = None) -> Any:
         """Tell the caller how far the work has come, if they listen."""
-        return self._on_loop(lambda: self._call.client.progress(done, total, message))
+        said = message and scrub_progress(str(message), self._call)
+        return self._on_loop(lambda: self._call.client.progress(done, total, said))
 
     def call(self, name: str, arguments: Json = None) -> Any:
         """The `Result` of another tool, called through the guards as the same caller and role."""

@@ -3,6 +3,7 @@
 import base64
 import logging
 import re
+import traceback
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from dogudana.core import JsonObject, ProtocolError, ToolError, text_block
+from dogudana.masking import scrub_text
 from dogudana.sources.functions.function import Function
 from dogudana.sources.functions.tools import faults_in
 from dogudana.text import Phrase
@@ -59,7 +61,8 @@ class Entry:
             raise ProtocolError(INVALID_PARAMS, problem.message, problem.envelope()) from None
         except Exception as error:
             # As with a tool, what a crash says is for the operator alone.
-            logging.getLogger("dogudana").warning("%s: %r", self.name, error, exc_info=True)
+            cause = scrub_text("".join(traceback.format_exception(error)))
+            logging.getLogger("dogudana").warning("%s: %s", self.name, cause)
             raise ProtocolError(_INTERNAL_ERROR, f"{self.name} failed.") from None
 
 
