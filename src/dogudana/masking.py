@@ -46,7 +46,7 @@ _SEARCHED_BEFORE_A_CALL = 50_000
 _MEMBER = re.compile(r"""(?<![\w-])([\w-]++)\\?["']?\s*+[:=]""")
 _INERT = re.compile(r"""[^\s;|&<>`$(){}'"\\]*+""")
 """Up to the first character that could make a shell or an interpreter do something."""
-_DATA = re.compile(r"[\w+:]{1,40}://\S*+$|(?:[\w .-]{1,40}=[^;\n]*+;?)++$|[\w-]{1,40}: [^\n]*+$")
+_DATA = re.compile(r"[\w+:]{1,40}://.*+$|(?:[\w .-]{1,40}=[^;\n]*+;?)++$|[\w-]{1,40}: [^\n]*+$")
 _NAME_OR_PATH = re.compile(r"[~.]{0,2}/.*|(?:[a-z]++|\d++)(?:[-_./@:](?:[a-z]++|\d++))*+")
 _SETTING = re.compile(r"(?:^|[?&;])-*+([\w.-]++)=([^&;\s]+)")
 _RUNS = vocabulary("command commands cmd script code sql query statement expression shell args")
@@ -499,10 +499,13 @@ class Masker:
         quoted: Iterable[Span] = (span for find in self.quoted for span in find(text))
         if self._for_approval:
             spans = list(_inert(text, spans)) if self._may_run(name, text) else spans
-            quoted = _inert(text, _meaningless(text, quoted))
-            if self._verdicts.get(name) is False or _TARGETS.intersection(_words(name)[-1:]):
-                quoted = (span for span in quoted if span.end - span.start < min(len(text), _PIECE))
+            quoted = list(_inert(text, _meaningless(text, quoted)))
+            if quoted and self._is_target(name) and _replaced(text, quoted) == MASK:
+                quoted = ()
         return self._shortened(_replaced(text, (*spans, *quoted)) + "…" * (text != whole))
+
+    def _is_target(self, name: str) -> bool:
+        return self._verdicts.get(name) is False or not _TARGETS.isdisjoint(_words(name)[-1:])
 
     def _may_run(self, name: str, text: str) -> bool:
         """Whether an approver must see all of it but single words, as of a command or a file."""

@@ -33,6 +33,7 @@ SECRET_NAMES = """
     secret_value clientSecret secert api_keys apiKey X-Api-Key api_kye APIKEY api_key_prod
     private_key_pem aws_secret_access_key token access_tokens refreshToken toekn token_for_github
     GITHUB_TOKEN Authorization Proxy-Authorization credentails Set-Cookie passphrase seed_phrase otp
+    passwordconfirm password_for_user STRIPE_KEY X-Shop-Key
     cvv auth パスワード 新しいパスワード パスワード確認 ﾊﾟｽﾜｰﾄﾞ
     暗証番号 APIキー アクセストークン 秘密鍵
 """
@@ -41,6 +42,7 @@ OTHER_NAMES = """
     continuation_token token_address token_in from_token tokenizer key keys sort_key primary_key
     public_key idempotency_key keyword secret_name secretId secret_arn password_file password_length
     token_type author auth_type passenger passport bypass compass first_pass pass_rate taken
+    PRIMARY_KEY X-Idempotency-Key
     secretary path pattern pin ページトークン 最大トークン数
     シークレット名 パスワードポリシー キーワード キー
 """
@@ -77,6 +79,9 @@ PLACES = [
     "PGPASSWORD=%s psql shop",
     "db:\n  password: %s\n  port: 5432",
     "failed with {'api_key': '%s', 'n': 1}",
+    "ALTER USER kim WITH PASSWORD '%s'",
+    "<login><password>%s</password></login>",
+    "postgres://app:%s@db/shop",
     "パスワード：%sです",
     [{"name": "Authorization", "value": "%s"}, {"name": "Accept", "value": "text/html"}],
     [["X-Auth-Token", "%s"], ["Accept", "text/html"]],
@@ -99,12 +104,12 @@ def test_a_secret_is_masked_in_its_place_and_the_rest_is_kept(for_approval, rest
         assert shown == {"input": expected}
 
 
-@given(st.text("abcXYZ019@/:#?%!$&+;,*~", max_size=12), st.sampled_from(["postgres", "amqp"]))
-def test_a_url_password_may_hold_anything(middle, scheme):
-    url = f"{scheme}://app:Zq{middle.replace('://', '')}7@db.test:5432/shop?user=a@b.test"
+@given(st.text("abcXYZ019@/:#?%!$&+;,*~", max_size=12), st.sampled_from(["Zq", "5432/"]))
+def test_a_url_password_may_hold_anything(middle, start):
+    url = f"postgres://app:{start}{middle.replace('://', '')}7@db.test:5432/shop?user=a@b.test"
     for for_approval in (False, True):
         shown = hidden({"url": url}, for_approval=for_approval)
-        assert shown == {"url": f"{scheme}://app:***@db.test:5432/shop?user=a@b.test"}
+        assert shown == {"url": "postgres://app:***@db.test:5432/shop?user=a@b.test"}
 
 
 @pytest.mark.parametrize(
@@ -120,6 +125,7 @@ def test_a_url_password_may_hold_anything(middle, scheme):
         "chrome --proxy-bypass 127.0.0.1 --max-tokens 100 --password-stdin x",
         "password: must have 8 characters",
         "token = read_token(path)\nif password == None: print('Password: ', end='')",
+        'the schema has "password": {"type": "string"}',
         "export API_KEY=${API_KEY}",
         "docker run -u 1000:1000 -p 80:80 shop",
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
@@ -224,7 +230,7 @@ async def test_a_mask_does_not_confirm_a_guess_at_somebody_elses_secret():
 async def test_a_secrets_name_is_shown_when_called_through_search():
     async with desk(discovery="search") as shelf:
         inner = {"name": "delete_secret", "arguments": {"secret": "Prod_DB7"}}
-        await shelf.call("call_tool", inner)
+        await shelf.call("call_destructive_tool", inner)
         await shelf.call("wipe", {"target": "cache", "note": "of Prod_DB7"})
     shown = [request.arguments for request in approvals.find(shelf.store)]
     assert shown == [{"target": "cache", "note": "of Prod_DB7"}, {"secret": "Prod_DB7"}]

@@ -19,9 +19,10 @@ _SECRET_WORD = re.compile(
     r"(?:pass(?:w(?:or)?d|phrase|code)|pwd|secret|credential|authori[sz]ation|cookie|token|pasuwa+do"
     r"|(?:api|access|private|priv|secret|signing|licen[sc]e|encryption|master|auth|account|app|ssh"
     r"|subscription|service|admin|client|consumer|hmac|session|functions)key"
-    r"|(?:seed|recovery)phrase|(?:security|recovery|backup|mfa)code|securityanswer)s?$"
-    r"|^(?:(?:db|user|admin|root|smtp|ssh)?(?:pass|pw)|creds?|auth|bearer|jwt|t?otp|cv[vc]|psk|pat"
-    r"|pincode|mnemonic)$"
+    r"|(?:seed|recovery)phrase|(?:security|recovery|backup|mfa)code|securityanswer)s?"
+    r"(?:confirm(?:ation)?|hash|value|again|repeat|pem)?$"
+    r"|^(?:(?:db|user|admin|root|smtp|ssh|old|new)?(?:pass|pw)|creds?|auth|bearer|jwt|t?otp|psk"
+    r"|cv[vc]|pat|pincode|mnemonic)$"
 )
 _OFTEN_MISSPELT = ("password", "passphrase", "credential", "credentials", "authorization", "apikey")
 _SECRET_IN_JAPANESE = re.compile(
@@ -50,6 +51,10 @@ _OTHER_TOKENS = vocabulary("""
     starting after before idempotency request change cancellation progress max stop eos bos pad
     from to base quote buy sell input output source target src dst payment design unexpected
 """)
+_OTHER_KEYS = vocabulary("""
+    public publishable primary foreign unique sort partition range hash row index cache object
+    idempotency routing project issue space storage
+""")
 _OTHER_PASSES = vocabulary("first second single multi two render boarding low high band must")
 _THE_VALUE = vocabulary("value val string str text data raw key header b base hex plain new old")
 _SETTING_WORD = re.compile(r"keys?$|(?<!by)(?<!com)pass$|^(?:session|signature|sig|dsn|pin|p)$")
@@ -69,6 +74,9 @@ def _is_secret_name(name: str) -> bool:
     words = [word for word in pieces if not word.isdigit()]
     if not words or words[0] in _ASKS_ABOUT or (not name.isascii() and words[-1] in "名数"):
         return False
+    # `STRIPE_KEY` and `X-Shop-Key` are named for who issued them.
+    if len(words) > 1 and words[-1] == "key" and (name.isupper() or words[0] == "x"):
+        return words[-2] not in _OTHER_KEYS
     for at, word in enumerate(words):
         before = words[at - 1] if at else ""
         is_compound = word in ("key", "keys", "code", "codes", "phrase", "word", "answer")
@@ -89,7 +97,7 @@ def _is_secret_name(name: str) -> bool:
         is_ambiguous = word in ("pass", "pat", "auth") or (word == "token" and not before)
         if is_ambiguous and (before in _OTHER_PASSES or not (is_for or set(after) <= _THE_VALUE)):
             continue
-        if after[-1:] not in (["user"], ["env"]):
+        if is_for or after[-1:] not in (["user"], ["env"]):
             return True
     return False
 
@@ -267,7 +275,7 @@ _QUOTED = re.compile(
 )
 _IN_QUERY = re.compile(r"""([^&#\s"<>]*+)""")
 _IN_CONNECTION_STRING = re.compile(
-    r"\{((?:[^}\n]|\}\}){1,200}+)\}|([^;\n=]{1,100}+)(?=;[\w ]{1,30}=|;?$)"
+    r"\{((?:[^}\n]|\}\}){1,200}+)\}|([^;\n=]{1,100}+|[^;\s]{1,200}+)(?=;[\w ]{1,30}=|;?$)"
 )
 _UNQUOTED = re.compile(r"((?:(?![&;,][\w-]{1,30}=)[^\s、。])*+)")
 _ASCII_RUN = re.compile(r"([!-~]*+)")
@@ -287,6 +295,16 @@ _BY_CONTEXT = [
         (" -p", r"\b(?:mysql|mariadb)[^\n;|&]{0,200}? -p(\S++)"),
         (" -p", r"\b(?:sshpass|login|mongo[a-z]{0,7})(?: [^\n;|&]{0,200}?)? -p ?(\S++)"),
         (" -a", r"\bredis-cli[^\n;|&]{0,200}? -a (\S++)"),
+        (
+            " '",
+            r"(?i:(?:with|user \S{1,80}|login) (?:encrypted )?password|identified by)"
+            r" '([^'\n]++)",
+        ),
+        (
+            "</",
+            r"<(?:\w{1,20}:)?(?i:password|secret|api_?key|token)(?: [^<>]{0,200})?>"
+            r"([^<\n]++)</",
+        ),
         ("@tcp(", r"(?<![\w-])[\w-]{1,80}:(\S{1,200})@tcp\("),
         ("hooks.slack", r"hooks\.slack\.com/services/\w{1,20}/\w{1,20}/(\w++)"),
         ("/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d{1,30}/([\w-]++)"),
@@ -300,6 +318,7 @@ _HOST_AND_PORT = re.compile(
     r"\[|git@|(?:[^:]*\.[^:]*|localhost):\d{0,5}(?:[/?#,)\\]|$)|[^:]+:(?:80|443|\d{4,5})[/?]"
     r"|[^:]+:\d+/(?:[^@]*/)?@"
 )
+_SERVICE = re.compile(r"postgres|sql|maria|mongo|redis|amqp|smtp|imap|ldap|oracle|clickhouse|neo4j")
 _WEB_HOST = re.compile(r"@(?:[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|localhost)(?::\d{1,5})?[/?#]")
 _QUERY = re.compile(r"[?&;][\w.-]{1,40}=")
 
@@ -335,7 +354,9 @@ def _url_passwords(text: str) -> Iterator[Span]:
             if at and "?" not in user and looks_random(user):
                 yield Span(start, start + len(user), "token")
             continue
-        if _HOST_AND_PORT.match(rest[:300]):
+        # These have no `@` in a path, so what looks like a port can begin a password.
+        is_service = _SERVICE.search(text[max(match.start() - 30, 0) : match.start()])
+        if _HOST_AND_PORT.match(rest[:300]) and (not is_service or _QUERY.search(rest, 0, first)):
             continue
         query = _QUERY.search(rest, first)
         end = rest.rfind("@", 0, query.start() if query else len(rest))
@@ -382,7 +403,8 @@ def _value_at(text: str, name: re.Match[str], before: str) -> tuple[int, int, bo
     if "==" in sign:
         return at, at, False
     if sign.strip() in (":", "："):
-        if before in (":", "/") or text.startswith((":", "//"), at):  # An ARN, a URL or a path.
+        if before in (":", "/") or text.startswith((":", "//", "{", "["), at):
+            # An ARN, a path or a URL; or an object, whose members are judged by their own names.
             return at, at, False
         if span := extent(_HEADER_VALUE):
             return *span, True
@@ -390,7 +412,8 @@ def _value_at(text: str, name: re.Match[str], before: str) -> tuple[int, int, bo
         is_last = text[end : end + 1] in ("", "\r", "\n", '"', "'")
         value = text[start:end]
         is_prose = is_word(value) and not is_last
-        return start, end, len(value) > 3 and not is_prose and not _CODE.fullmatch(value)
+        is_too_short = len(value) < 4 and "-" not in name["name"]
+        return start, end, not (is_too_short or is_prose or _CODE.fullmatch(value))
     if sign == "=" and before in ("?", "&"):
         return *_trimmed(text, *extent(_IN_QUERY) or (at, at)), True
     if "=" in sign and (span := extent(_IN_CONNECTION_STRING)):
