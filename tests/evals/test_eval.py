@@ -196,3 +196,12 @@ def test_secret_values_reach_neither_the_report_nor_the_store(tmp_path, private_
     stored = b"".join(path.read_bytes() for path in private_store.parent.glob("store.db*"))
     assert b"swordfish" not in stored
     assert b"marlin" not in stored
+
+
+def test_a_reply_with_an_undeclared_secret_is_not_stored(tmp_path, private_store):
+    with ModelServer(then=calls(("pay", {"amount": 5, "api_key": "marlin-1234"}))) as server:
+        prepare(tmp_path, server, [case("Pay 5", "pay", amount=5)])
+        assert report_of(*EVAL)["cases"] == 1
+    stored = b"".join(path.read_bytes() for path in private_store.parent.glob("store.db*"))
+    assert b"Pay 5" in stored
+    assert b"marlin" not in stored

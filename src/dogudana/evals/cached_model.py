@@ -6,7 +6,9 @@ from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dogudana.agent import parsed
 from dogudana.core import Definition, JsonObject, compact, digest
+from dogudana.masking import Masker
 from dogudana.models import (
     Chain,
     ModelsFailedError,
@@ -58,7 +60,7 @@ class CachedModel:
         self.store = store
         self.fresh = fresh
         self.secret: set[str] = set()
-        """Names of parameters. Replies that may hold a value of one are not cached."""
+        """Parameters declared secret. A reply that may hold any secret is not cached."""
         self._repeat = 0
         self._failures: list[ModelsFailedError] = []
         model = chain.endpoints[0]
@@ -137,8 +139,11 @@ class CachedModel:
         return len(unanswered), Usage(input=read, output=TYPICAL_REPLY_TOKENS * len(unanswered))
 
     def _may_hold_secret(self, history: Sequence[Turn]) -> bool:
-        sent = [str(c.arguments) for turn in history if isinstance(turn, Reply) for c in turn.calls]
-        return any(name in arguments for name in self.secret for arguments in sent)
+        sent = [c.arguments for turn in history if isinstance(turn, Reply) for c in turn.calls]
+        masker = Masker(())
+        for arguments in sent:
+            masker.copy(parsed(arguments))
+        return bool(masker.found) or any(name in str(one) for name in self.secret for one in sent)
 
     def _key(self, request: Request) -> str:
         return digest([self._identity, request.seen(), request.repeat])
