@@ -38,7 +38,7 @@ def test_an_answer_off_the_schema_is_asked_again_and_never_shown(tmp_path):
         mended = report_of(*REVIEW, "--part", "inventory")
         (failed,) = report_of(*REVIEW, "--part", "inventory", status=1)["review"]
     assert (mended["opinion_of"], mended["review"][0]["opinion"]) == ("smollm2", INVENTORY)
-    assert "made_up" in prompt_of(server.requests[1])
+    assert '`tools.0.name` must be one of "pay"' in prompt_of(server.requests[1])
     assert failed.keys() == {"part", "tool", "error"}
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from dogudana.core import Definition, Json, compact
 from dogudana.evals.cases import ExpectedCall
+from dogudana.providers.calls import without_refused_nulls
 from dogudana.schema.walk import required_of
 from dogudana.text import Message, Phrase
 
@@ -28,6 +29,7 @@ _SEPARATOR = re.compile(r"(?<=\d),(?=\d{3})")
 
 
 def argument_faults(sent: Json, expected: ExpectedCall, tool: Definition) -> Iterator[Message]:
+    sent = without_refused_nulls(sent, tool)
     if not isinstance(sent, dict):
         yield NOT_AN_OBJECT(sent=compact(sent))
         return

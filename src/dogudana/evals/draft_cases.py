@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from itertools import count
 
 from dogudana.agent import Run
+from dogudana.arguments.messages import first_fault
 from dogudana.core import Json, JsonObject, Language, Tool
 from dogudana.evals.prepare import READ_MORE
 from dogudana.evals.rewrite_prompt import NONE, neighbours
@@ -18,7 +19,7 @@ from dogudana.evals.structured_output import (
 )
 from dogudana.masking import MASK
 from dogudana.models import Chain
-from dogudana.schema.validator import validator_for
+from dogudana.schema.validator import lenient_validator
 from dogudana.shelf.search_mode import FINDER, inner_call
 from dogudana.text import Phrase, shorten
 
@@ -83,7 +84,7 @@ async def draft_cases(
         numbers = count(1)
         for draft in answer["cases"][:each]:
             prompt = draft["prompt"].strip()
-            if tool and (fault := _fault(tool, draft["arguments"])):
+            if tool and (fault := _fault(tool, draft["arguments"], language)):
                 _warn(DROPPED.say(language, name=name, reason=fault))
             elif prompt and prompt.casefold() not in seen:
                 seen.add(prompt.casefold())
@@ -133,9 +134,12 @@ def _draft_request(
     return StructuredRequest(prompt, record(cases=list_of(case)), language)
 
 
-def _fault(tool: Tool, arguments: JsonObject) -> str | None:
-    errors = validator_for(tool.definition.input_schema).iter_errors(arguments)
-    return next((shorten(error.message, 200) for error in errors), None)
+def _fault(tool: Tool, arguments: JsonObject, language: Language) -> str | None:
+    try:
+        validator, _ = lenient_validator(tool.definition.input_schema or {})
+    except ValueError as error:
+        return str(error)
+    return first_fault(arguments, validator, language)
 
 
 def _expected(tool: str, arguments: Json) -> JsonObject:

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dogudana.agent import parsed
+from dogudana.arguments.messages import first_fault
 from dogudana.core import Definition, Json, JsonObject, Language, compact
 from dogudana.evals.cached_model import CachedModel
 from dogudana.models import Chain, Reply
 from dogudana.schema.validator import validator_for
-from dogudana.text import Phrase, SetupError, shorten
+from dogudana.text import Phrase, SetupError
 
 SUBMIT = "submit_answer"
 ATTEMPTS = 2
@@ -56,11 +57,10 @@ class StructuredRequest:
         for _ in range(ATTEMPTS):
             reply = await chain.ask(prompt, tools=[submit], tool_choice=SUBMIT)
             answer = _answer_in(reply)
-            if (error := next(iter(validator.iter_errors(answer)), None)) is None:
+            if (fault := first_fault(answer, validator, self.language)) is None:
                 return dict(answer)
             if reply.cut_short:
                 raise MalformedAnswerError(MALFORMED(model=reply.model, fault=CUT_SHORT))
-            fault = shorten(error.message, 200)
             prompt = TRY_AGAIN.say(self.language, prompt=self.prompt, tool=SUBMIT, fault=fault)
         raise MalformedAnswerError(MALFORMED(model=reply.model, fault=fault))
 
