@@ -1,6 +1,7 @@
 """Runs users' own guards. They can refuse a call or replace its result, and nothing else."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -61,7 +62,8 @@ def _true_to_schema(result: Result, call: Call) -> Result:
     schema = call.tool.definition.output_schema
     if schema is None or not result.ok or result.notices:
         return result
-    if result.structured is not None and validator_for(schema).is_valid(result.structured):
-        return result
+    with suppress(ValueError):
+        if result.structured is not None and validator_for(schema).is_valid(result.structured):
+            return result
     value = result.text if result.data is None else result.data
     return replace(result, structured={"result": value, NOTICE_KEY: {}}, wrapped=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from dogudana.config.settings import ShelfSettings, ToolSettings
 from dogudana.config.shelf_file import checked
 from dogudana.core import Language, Offer, Policy, Risk, Role, Source, Tool
-from dogudana.schema.normalize import mend
+from dogudana.schema.normalize import normalize
 from dogudana.shelf.mentions import renamed, unmentioning, with_texts
 from dogudana.shelf.overlay import Overlay, SourceContext
 from dogudana.text import Message, Phrase, nearest
@@ -138,7 +138,7 @@ class Toolset:
     ) -> None:
         self.remarks: list[Message] = []
         self.clashes: list[Message] = []
-        offers = {name: list(self._mended(name, source)) for name, source in sources.items()}
+        offers = {name: list(self._normalized(name, source)) for name, source in sources.items()}
         self.overlaid = OverlaidTools(sources, offers, settings, language)
         always, for_search = builtins
         is_callable = all(source.callable for source in sources.values())
@@ -169,9 +169,9 @@ class Toolset:
     def denied_to(self, role: Role) -> set[str]:
         return {tool.name for tool in self.tools if not role.allows(tool)}
 
-    def _mended(self, server: str, source: Source) -> Iterator[Offer]:
+    def _normalized(self, server: str, source: Source) -> Iterator[Offer]:
         for offer in source.offers:
-            if (definition := mend(offer.definition)) is None:
+            if (definition := normalize(offer.definition)) is None:
                 self.remarks.append(SET_ASIDE(server=server, name=offer.definition.name))
             else:
                 yield (

@@ -98,7 +98,7 @@ def is_gated(call: Call) -> bool:
         default = schema.get("default") if isinstance(schema, dict) else None
         value = call.arguments.get(name, default)
         readings = (value, number_in(value))
-        if value is not None and not any(map(validator_for(condition).is_valid, readings)):
+        if value is not None and not any(map(validator_for(condition).may_be_valid, readings)):
             return False
     return True
 
