@@ -1,6 +1,8 @@
 """What export gives each provider."""
 
 import copy
+import json
+from decimal import Decimal
 
 import pytest
 from google.genai import types as gemini
@@ -143,6 +145,15 @@ def test_references_that_multiply_or_go_on_are_refused(keys, levels):
     }
     schema = obj(a={"$ref": "#/$defs/s0"}) | {"$defs": shapes | {f"s{levels}": TEXT}}
     assert "grows too large" in said(export([tool(schema)], "gemini").refused)
+
+
+@pytest.mark.parametrize("name", ["tools.json", "tools.yaml"])
+def test_an_exact_bound_stays_for_mcp_and_is_a_float_for_providers(name):
+    schema = '{"type": "object", "properties": {"n": {"maximum": 0.10000000000000001}}}'
+    tools = read(f'[{{"name": "get_order", "inputSchema": {schema}}}]', name)
+    exact = export(tools, "mcp").tools["get_order"].parameters["n"]
+    assert exact == {"maximum": Decimal("0.10000000000000001")}
+    assert '"maximum": 0.1}' in json.dumps(export(tools, "anthropic").value)
 
 
 def test_a_huge_example_is_not_written_out_many_times():

@@ -82,20 +82,29 @@ class _Repairer:
         self._memo: dict[tuple[int, ValueSchema, Path, bool], tuple[Json, Repaired]] = {}
 
     def repair(
-        self, value: Json, schema: ValueSchema, path: Path, *, may_wrap: bool = True
+        self,
+        value: Json,
+        schema: ValueSchema,
+        path: Path,
+        *,
+        may_wrap: bool = True,
+        valid: bool = False,
     ) -> Repaired:
+        """`valid` is for a part of a valid value, which need not be checked again."""
         key = (id(value), schema, path, may_wrap)
         if key not in self._memo:
-            self._memo[key] = value, self._repair(value, schema, path, may_wrap)
+            self._memo[key] = value, self._repair(value, schema, path, may_wrap, valid)
         found = self._memo[key][1]
         return Repaired(found.value, list(found.repairs), dict(found.near_misses))
 
-    def _repair(self, value: Json, schema: ValueSchema, path: Path, may_wrap: bool) -> Repaired:
+    def _repair(
+        self, value: Json, schema: ValueSchema, path: Path, may_wrap: bool, valid: bool
+    ) -> Repaired:
         self._steps += 1
         check_time()
         if self._steps > _MOST_STEPS or len(path) > MAX_DEPTH:
             return Repaired(value)
-        if schema.accepts(value):
+        if valid or schema.accepts(value):
             return self._check_keys(value, schema, path)
         variants = schema.variants_for(value)
         attempts = self._within(value, variants, path)
@@ -108,9 +117,9 @@ class _Repairer:
                 attempts += [_after(attempt, path, kind) for attempt in found]
         if may_wrap and not attempts:
             attempts = self._as_list(value, schema, path)
-        if valid := [attempt for attempt in attempts if schema.accepts(attempt.value)]:
-            unambiguous = len(valid) == 1 or len({digest(attempt.value) for attempt in valid}) == 1
-            return valid[0] if unambiguous else Repaired(value)
+        if fits := [attempt for attempt in attempts if schema.accepts(attempt.value)]:
+            unambiguous = len(fits) == 1 or len({digest(attempt.value) for attempt in fits}) == 1
+            return fits[0] if unambiguous else Repaired(value)
         # Still invalid, but "20" is better told that it is too large than that it is a string.
         return max(attempts, key=lambda attempt: len(attempt.repairs), default=Repaired(value))
 
@@ -171,7 +180,7 @@ class _Repairer:
                 break
             if not valid or isinstance(item, dict | list):
                 whole.value[index] = whole.absorb(
-                    self.repair(item, variant.item(index), (*path, index))
+                    self.repair(item, variant.item(index), (*path, index), valid=valid)
                 )
         return whole
 
@@ -187,11 +196,12 @@ class _Repairer:
             schema = variant.field(key)
             optional = key in variant.properties and key not in variant.required
             # Dropping a dry-run flag would make the write real. Only null surely means "not set".
-            droppable = optional and (value is None or not _DRY_RUN.match(folded(key)))
-            if droppable and means_nothing(value, schema) and not schema.accepts(value):
+            is_empty = optional and means_nothing(value, schema) and not schema.accepts(value)
+            if is_empty and (value is None or not _DRY_RUN.match(folded(key))):
                 whole.repairs.append(((*path, key), "dropped_empty"))
             else:
-                whole.value[key] = whole.absorb(self.repair(value, schema, (*path, key)))
+                part = self.repair(value, schema, (*path, key), valid=valid and key == sent)
+                whole.value[key] = whole.absorb(part)
         return whole
 
     def _meant(

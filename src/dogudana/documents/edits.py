@@ -1,12 +1,12 @@
 """Making edits to the text of a JSON or YAML document, and leaving every other byte alone."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from dogudana.core import Json
 from dogudana.core.pointers import below, keys_of
+from dogudana.core.values import dump_json
 from dogudana.documents.document import Document, parse_document
 from dogudana.documents.positions import Place
 from dogudana.schema.edits import REMOVE, Edit
@@ -150,4 +150,4 @@ class _Editor:
             return f"[{', '.join(map(self._written, value))}]"
         if self.is_yaml and isinstance(value, str) and _PLAIN_IN_YAML.fullmatch(value):
             return value
-        return json.dumps(value, ensure_ascii=False)
+        return dump_json(value, ensure_ascii=False)

@@ -4,9 +4,12 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
 from functools import cache
 
 from dogudana.core import MAX_DEPTH, Json, nests_deeper
+from dogudana.core.values import read_number
 from dogudana.documents.positions import REPEATED_KEY, TOO_DEEP, MalformedError, Parsed, Place
 from dogudana.text import Message, Phrase, shorten
 
@@ -42,9 +45,10 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
 def _parse(text: str) -> Parsed:
     has_repeats = False
 
-    def finite(written: str) -> float:
-        if math.isfinite(number := float(written)):
-            return number
+    def finite(written: str) -> float | Decimal:
+        with suppress(ValueError):
+            if math.isfinite(float(written)):
+                return read_number(written)
         unquoted = re.finditer(rf"{_STRING}|({re.escape(written)})", text)
         offset = next(match.start() for match in unquoted if match[1])
         raise MalformedError(NOT_A_NUMBER(number=shorten(written, 20)), offset)

@@ -6,11 +6,13 @@ Values are built from the parser's events rather than by `yaml.safe_load`, which
 
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 import yaml
 
 from dogudana.core import MAX_DEPTH, Json, nests_deeper
+from dogudana.core.values import read_number
 from dogudana.documents.positions import REPEATED_KEY, TOO_DEEP, MalformedError, Parsed, Place
 from dogudana.text import Message, Phrase, shorten
 
@@ -139,5 +141,6 @@ def _scalar(event: Any) -> Json:
     if number := _NUMBER.fullmatch(written):
         if not any(number.groups()):
             return int(written)
-        return float(written) if math.isfinite(float(written)) else written
+        with suppress(ValueError):
+            return read_number(written) if math.isfinite(float(written)) else written
     return _WORDS.get(written, written)

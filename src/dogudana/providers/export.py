@@ -1,10 +1,12 @@
 """Tool definitions as each provider's API takes them."""
 
+import json
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from dogudana.core import Definition, Json, JsonObject, Language
+from dogudana.core import Definition, Json, JsonObject, Language, compact
 from dogudana.providers.aliases import tool_aliases
 from dogudana.providers.convert import Converter, ExportError
 from dogudana.providers.convert_strict import StrictConverter
@@ -127,6 +129,8 @@ class _Exporter:
         kind = StrictConverter if self.cautious.need(Need.TYPES) else Converter
         converter = kind(tool.input_schema, self.cautious, self.language)
         schema, words = converter.convert_root()
+        # Providers' SDKs can't serialize a Decimal. The guards still enforce the exact number.
+        schema = json.loads(compact(schema), parse_float=_nearest_double)
         self.dropped |= converter.dropped
         name, description = tool.name, tool.description
         if not all(row.value.allows(name) for row in self.cautious.names.rows):
@@ -143,6 +147,10 @@ class _Exporter:
         # Examples were written for the schema as it was.
         extra = tool.extra if schema == tool.input_schema else without(tool.extra, "input_examples")
         return replace(tool, name=name, description=description, input_schema=schema, extra=extra)
+
+
+def _nearest_double(text: str) -> float:
+    return max(-sys.float_info.max, min(float(text), sys.float_info.max))
 
 
 def _entry(tool: Definition, target: str) -> JsonObject:
