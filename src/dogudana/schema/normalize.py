@@ -97,6 +97,3 @@ def _object_schema(schema: Json) -> JsonObject | None:
         ),
     )
     return normalized
-
-
-mend = normalize

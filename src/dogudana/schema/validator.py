@@ -1,7 +1,7 @@
 """JSON Schema validation, with one reading of a schema and a bound on the work."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -67,9 +67,6 @@ class Validator:
     def is_valid(self, value: Json) -> bool:
         self.cost.check(self.schema, value)
         return self.compiled.is_valid(value)
-
-    def iter_errors(self, value: Json) -> Iterator[jsonschema_rs.ValidationError]:
-        return self.compiled.iter_errors(value)
 
     def may_be_valid(self, value: Json) -> bool:
         """For a condition that tightens a guard: what can't be checked meets it."""
