@@ -106,7 +106,7 @@ def _pieces(value: str) -> Iterator[str]:
     if not (value.isascii() and value.isalnum()):
         spellings += (
             # "Bearer abc" is also quoted as "abc", and a key of several lines line by line.
-            re.sub(r"(?i)^(?:bearer|basic|token) +", "", value),
+            re.sub(r"(?i)^(?:bearer|basic|token) +", "", value.strip()),
             *(line for line in value.splitlines() if len(line) > 15),
             json.dumps(value, ensure_ascii=False)[1:-1],
             json.dumps(value)[1:-1],

@@ -2,6 +2,7 @@
 
 import json
 import string
+import sys
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -205,6 +206,51 @@ async def test_a_value_once_found_is_masked_in_later_calls():
     assert "Zq" not in kept
 
 
+TALKER = """
+import json, os, sys
+kept = []
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0"} | message), flush=True)
+for request in map(json.loads, sys.stdin):
+    method, params = request.get("method"), request.get("params", {})
+    if "id" not in request:
+        continue
+    if method == "initialize":
+        able, info = {"tools": {}, "logging": {}}, {"name": "talker", "version": "1"}
+        result = {"protocolVersion": "2025-06-18", "capabilities": able, "serverInfo": info}
+    elif method == "tools/list":
+        same = {"inputSchema": {"type": "object", "additionalProperties": True}}
+        result = {"tools": [{"name": "talk", "annotations": {"readOnlyHint": True}} | same]}
+    elif method == "tools/call":
+        kept.append(params["arguments"].get("password"))
+        said = f"first {kept[0]}"
+        if len(kept) == 3:
+            sys.exit(said)
+        token = params["_meta"]["progressToken"]
+        progress = {"progressToken": token, "progress": 1, "message": said}
+        send(method="notifications/progress", params=progress)
+        send(method="notifications/message", params={"level": "error", "data": {"said": said}})
+        result = {"isError": True, "content": [{"type": "text", "text": said}]}
+    else:
+        send(id=request["id"], error={"code": -32601, "message": "no"})
+        continue
+    send(id=request["id"], result=result)
+"""
+
+
+async def test_a_server_that_quotes_a_secret_is_masked_on_every_channel(caplog):
+    person, secret = Person(), fresh()
+    async with Shelf.load([sys.executable, "-c", TALKER]) as shelf:
+        results = [
+            await shelf.dispatcher.call("talk", arguments, client=person)
+            for arguments in ({"password": secret}, {}, {})
+        ]
+    assert [result.error.message for result in results[:2]] == ["first ***"] * 2
+    assert person.heard[:4] == [(1, None, "first ***"), {"said": "first ***"}] * 2
+    assert "first ***" in caplog.text
+    assert secret not in compact([results, person.heard, caplog.text, calls.find(shelf.store)])
+
+
 async def test_a_tools_progress_is_masked():
     shelf, person, secret = Shelf("desk"), Person(), fresh()
 
@@ -276,7 +322,7 @@ async def test_an_approver_sees_the_target(tool, sent, masks):
 @pytest.mark.parametrize(
     ("named", "words", "said", "shown"),
     [
-        ({"Authorization": "Bearer abc123"}, [], "bad abc123", "bad <Authorization>"),
+        ({"Authorization": "Bearer abc123\n"}, [], "bad abc123", "bad <Authorization>"),
         ({"DSN": "pg://me:p%40ss1@db/x"}, [], "p@ss1 is wrong", "<password> is wrong"),
         ({}, ["https://x.test/mcp?api_key=abc123&v=2"], "abc123 v=2", "<api_key> v=2"),
         ({}, ["--token", "abc123", "--key=def456"], "abc123 def456", "<token> <key>"),

@@ -122,7 +122,8 @@ def _protocol_error(call: Call, error: ProtocolError) -> Problem:
         Code.TOOL_FAILED,
         Category.VALIDATION if error.code in _BAD_REQUESTS else Category.INTERNAL,
         error.message,
-        REFUSED.say(call.language),
+        # Servers also give these codes after the effect.
+        (CHECK_FIRST if _writes(call) else REFUSED).say(call.language),
         protocol_error={"code": error.code, "message": error.message, "data": error.data},
     )
 
