@@ -1,4 +1,4 @@
-"""Think, call, read, again. The history alone says what comes next, so any step can resume."""
+"""The agent loop. The history alone says what comes next, so any step can resume."""
 
 import asyncio
 import logging
@@ -98,9 +98,9 @@ class Loop:
         if pending := self._run.pending:
             await self._call(list(takewhile(self._reads, pending)) or pending[:1])
         else:
-            await self._think()
+            await self._ask_model()
 
-    async def _think(self) -> None:
+    async def _ask_model(self) -> None:
         run, language = self._run, self._shelf.language
         if not run.cut and (cut := self._reason_to_cut()):
             run.history.append(Prompt(ANSWER_NOW.say(language, cut=CUTS[cut]), cut))
@@ -115,7 +115,7 @@ class Loop:
         except ModelsFailedError as error:
             run.stopped, run.error = "error", error.message.say(language)
             return
-        reply = self._held_to(choice, reply)
+        reply = self._enforce_choice(choice, reply)
         if not reply.calls:
             run.stopped = _STOPS[run.cut]
             why = CUTS[run.cut].say(language) if run.cut else ""
@@ -124,7 +124,7 @@ class Loop:
             run.error = why if run.stopped == "error" else None
         run.history.append(reply)
 
-    def _held_to(self, choice: str, reply: Reply) -> Reply:
+    def _enforce_choice(self, choice: str, reply: Reply) -> Reply:
         """Forbidden calls are dropped. A forced call can't be made up, so its lack is noted."""
         remarks = [CUT_SHORT] if reply.cut_short else []
         called = [call.name for call in reply.calls]

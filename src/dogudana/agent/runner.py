@@ -53,7 +53,7 @@ async def drive(shelf: Shelf, chain: Chain, journal: Journal) -> AsyncIterator[R
 
     loop = Loop(shelf, chain, run, dispatch)
     if not run.answered:
-        if run.pending and (result := await asyncio.to_thread(_lapsed, shelf, journal)):
+        if run.pending and (result := await asyncio.to_thread(_expired_result, shelf, journal)):
             run.history.append(outcome_of(run.pending[0], result))
         run.stopped = run.approval_id = run.error = None
         run.settings = run.settings.model_copy(update={"models": chain.names})
@@ -63,7 +63,7 @@ async def drive(shelf: Shelf, chain: Chain, journal: Journal) -> AsyncIterator[R
         yield await journal.save()
 
 
-def _lapsed(shelf: Shelf, journal: Journal) -> Result | None:
+def _expired_result(shelf: Shelf, journal: Journal) -> Result | None:
     """The next call's result, if so much time has passed that it must not be made."""
     if approval_id := journal.run.approval_id:
         return _expired_request(shelf, approval_id)

@@ -1,4 +1,4 @@
-"""Runs in the store: adding and reading them, and the sole right to take one forward."""
+"""Runs in the store, and the lease that lets one process at a time drive each."""
 
 import asyncio
 import threading

@@ -1,4 +1,4 @@
-"""Models tried in order: when to try again, when to move on, and what to remember."""
+"""A fallback chain of models, with retries, exponential backoff and cooldowns."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 
 ATTEMPTS = 3
 FIRST_DELAY_SECONDS = 0.5
-PATIENCE_SECONDS = 20
+MAX_BACKOFF_SECONDS = 20
 """The longest that one request waits, in all, for a throttled model."""
-REST_SECONDS = 300
+COOLDOWN_SECONDS = 300
 """How long a model that failed goes to the back of this chain."""
 QUOTA_SECONDS = 3600
 """How long spent credit is remembered."""
@@ -40,7 +40,7 @@ NO_EXTRA = Phrase(
 REASONS = {
     Fault.DAILY_QUOTA: Phrase("today's quota is spent", "本日の割り当てを使い切りました"),
     Fault.QUOTA: Phrase("its quota or credit is spent", "割り当てまたは残高を使い切りました"),
-    Fault.PASSING: Phrase("it is throttled or unavailable", "流量制限中か、利用できません"),
+    Fault.TRANSIENT: Phrase("it is throttled or unavailable", "流量制限中か、利用できません"),
     Fault.TIMEOUT: Phrase("it did not answer in time", "時間内に応答しませんでした"),
     Fault.KEY: Phrase("its key was refused; check it", "キーが拒否されました。確認してください"),
 }
@@ -107,7 +107,7 @@ class Chain:
             raise SetupError(NO_EXTRA()) from None
         self._store = store
         self._language = language
-        self._resting_until: dict[str, float] = {}
+        self._cooldown_until: dict[str, float] = {}
 
     @property
     def names(self) -> list[str]:
@@ -142,9 +142,9 @@ class Chain:
             except RequestError as error:
                 reason = REASONS.get(error.fault, REFUSED)
                 reasons.append(REASON(model=model.name, reason=reason, detail=error.detail))
-                await self._remember(model, error.fault)
+                await self._cool_down(model, error.fault)
                 continue
-            self._resting_until.pop(model.name, None)
+            self._cooldown_until.pop(model.name, None)
             if reply.preface:
                 self._note(notes, CHOICE_REFUSED(model=model.name, choice=tool_choice))
             return replace(reply, notes=(*notes, *reply.notes))
@@ -174,8 +174,8 @@ class Chain:
                 delay = backoff if error.retry_after is None else error.retry_after
                 failures += 1
                 waited += delay
-                worth_waiting = failures < ATTEMPTS and waited <= PATIENCE_SECONDS
-                if error.fault is not Fault.PASSING or not worth_waiting:
+                worth_waiting = failures < ATTEMPTS and waited <= MAX_BACKOFF_SECONDS
+                if error.fault is not Fault.TRANSIENT or not worth_waiting:
                     raise
             await asyncio.sleep(delay)
 
@@ -191,23 +191,23 @@ class Chain:
         now = time.time()
 
         def rank(model: Model) -> tuple[bool, bool, bool]:
-            resting = self._resting_until.get(model.name, 0) > now
-            return model.name != current, model.endpoint.account in spent, resting
+            in_cooldown = self._cooldown_until.get(model.name, 0) > now
+            return model.name != current, model.endpoint.account in spent, in_cooldown
 
         ordered = sorted(self._models, key=rank)
         for model in self._models[: self._models.index(ordered[0])]:
             until = spent.get(model.endpoint.account)
-            if until and self._resting_until.get(model.name, 0) <= now:
-                self._resting_until[model.name] = until
+            if until and self._cooldown_until.get(model.name, 0) <= now:
+                self._cooldown_until[model.name] = until
                 self._note(notes, PASSED_OVER(model=model.name, until=moment(until)))
         return ordered
 
-    async def _remember(self, model: Model, fault: Fault) -> None:
+    async def _cool_down(self, model: Model, fault: Fault) -> None:
         if fault not in (Fault.DAILY_QUOTA, Fault.QUOTA):
-            self._resting_until[model.name] = time.time() + REST_SECONDS
+            self._cooldown_until[model.name] = time.time() + COOLDOWN_SECONDS
             return
         until = _pacific_midnight() if fault is Fault.DAILY_QUOTA else time.time() + QUOTA_SECONDS
-        self._resting_until[model.name] = until
+        self._cooldown_until[model.name] = until
         if self._store:
             # Forgetting costs one refused request, which is no reason to fail this one.
             with suppress(StoreError):

@@ -16,7 +16,7 @@ from dogudana.core import Definition, Language, compact
 from dogudana.models.endpoints import NO_VERTEX_LOGIN, PROVIDERS, Endpoint
 from dogudana.models.errors import Fault, RequestError
 from dogudana.models.history import Outcome, Prompt, Reply, Turn, Usage
-from dogudana.models.tools import Toolbox
+from dogudana.models.tools import ExportedTools
 from dogudana.text import SetupError, shorten, visible
 
 # The check for a new version is started by the banner alone, so this turns off both.
@@ -36,11 +36,11 @@ _PRICE_LISTS = {
 _FAULTS: dict[type[Exception], Fault] = {
     exceptions.ModelAuthenticationError: Fault.KEY,
     exceptions.ModelRequestTimeout: Fault.TIMEOUT,
-    exceptions.ModelRateLimitError: Fault.PASSING,
-    exceptions.ModelUnavailableError: Fault.PASSING,
-    exceptions.ModelServerError: Fault.PASSING,
-    exceptions.ModelConnectionError: Fault.PASSING,
-    exceptions.ModelEmptyResponseError: Fault.PASSING,
+    exceptions.ModelRateLimitError: Fault.TRANSIENT,
+    exceptions.ModelUnavailableError: Fault.TRANSIENT,
+    exceptions.ModelServerError: Fault.TRANSIENT,
+    exceptions.ModelConnectionError: Fault.TRANSIENT,
+    exceptions.ModelEmptyResponseError: Fault.TRANSIENT,
 }
 
 
@@ -49,10 +49,10 @@ class Model:
         self.endpoint = endpoint
         self.name = endpoint.name
         self._model = _connect(endpoint)
-        self._fit = partial(
-            Toolbox, dialect=PROVIDERS[endpoint.provider].dialect, language=language
+        self._export = partial(
+            ExportedTools, dialect=PROVIDERS[endpoint.provider].dialect, language=language
         )
-        self._toolbox = self._fit([])
+        self._exported = self._export([])
 
     def cost(self, usage: Usage) -> float | None:
         """From the price list that ships with genai-prices; nothing is fetched."""
@@ -82,9 +82,9 @@ class Model:
         preface: str,
     ) -> Reply:
         """Makes a single attempt, and raises `RequestError` however that fails."""
-        if self._toolbox.definitions != list(tools):
-            self._toolbox = self._fit(tools)
-        toolbox = self._toolbox
+        if self._exported.definitions != list(tools):
+            self._exported = self._export(tools)
+        exported = self._exported
         parameters = models.ModelRequestParameters(
             function_tools=[
                 ToolDefinition(
@@ -93,17 +93,17 @@ class Model:
                     parameters_json_schema=tool.input_schema,
                     strict=False,
                 )
-                for tool in toolbox.offered
+                for tool in exported.offered
             ],
             instruction_parts=[messages.InstructionPart(instructions)] if instructions else None,
         )
-        sent = self._messages([*history, Prompt(preface)] if preface else history, toolbox)
+        sent = self._messages([*history, Prompt(preface)] if preface else history, exported)
         try:
             async with self._model:
                 response = await model_request(
                     self._model,
                     sent,
-                    model_settings=self._settings(choice, toolbox),
+                    model_settings=self._settings(choice, exported),
                     model_request_parameters=parameters,
                     instrument=False,
                 )
@@ -114,7 +114,7 @@ class Model:
         cached, written = used.cache_read_tokens, used.cache_write_tokens
         return Reply(
             response.text or "",
-            tuple(toolbox.read(call.tool_name, call.args) for call in response.tool_calls),
+            tuple(exported.read(call.tool_name, call.args) for call in response.tool_calls),
             Usage(used.input_tokens - cached - written, cached, written, used.output_tokens),
             self.name,
             preface=preface,
@@ -122,7 +122,7 @@ class Model:
             native=messages.ModelMessagesTypeAdapter.dump_python([response], mode="json")[0],
         )
 
-    def _settings(self, choice: str, toolbox: Toolbox) -> ModelSettings:
+    def _settings(self, choice: str, exported: ExportedTools) -> ModelSettings:
         endpoint = self.endpoint
         settings: dict[str, Any] = {
             "max_retries": 0,
@@ -130,9 +130,9 @@ class Model:
             "temperature": endpoint.temperature,
             "max_tokens": endpoint.max_output_tokens,
         }
-        if toolbox.offered:
+        if exported.offered:
             modes = {"auto": "auto", "none": "none", "any": "required"}
-            settings["tool_choice"] = modes.get(choice) or [toolbox.name_for(choice)]
+            settings["tool_choice"] = modes.get(choice) or [exported.name_for(choice)]
         if endpoint.provider == "anthropic":
             # The others cache a repeated prefix unasked.
             settings["cache"] = True
@@ -149,7 +149,9 @@ class Model:
             settings["openai_store"] = False
         return {k: v for k, v in settings.items() if v is not None}  # type: ignore[return-value]
 
-    def _messages(self, history: Sequence[Turn], toolbox: Toolbox) -> list[messages.ModelMessage]:
+    def _messages(
+        self, history: Sequence[Turn], exported: ExportedTools
+    ) -> list[messages.ModelMessage]:
         sent: list[messages.ModelMessage] = []
         calls: list[messages.ToolCallPart] = []
         results: dict[int, messages.ToolReturnPart] = {}
@@ -170,7 +172,7 @@ class Model:
             else:
                 if turn.preface:
                     prompts.append(messages.UserPromptPart(turn.preface))
-                response = self._response(turn, index, toolbox)
+                response = self._response(turn, index, exported)
                 if response.parts:
                     end_request()
                     sent.append(response)
@@ -178,7 +180,9 @@ class Model:
         end_request()
         return sent
 
-    def _response(self, reply: Reply, index: int, toolbox: Toolbox) -> messages.ModelResponse:
+    def _response(
+        self, reply: Reply, index: int, exported: ExportedTools
+    ) -> messages.ModelResponse:
         """Another model gets neither this one's signatures nor its call ids."""
         if reply.native and reply.model == self.name:
             (native,) = messages.ModelMessagesTypeAdapter.validate_python([reply.native])
@@ -191,7 +195,7 @@ class Model:
             # Nine letters and digits are an id that every provider takes.
             call_id = f"c{index:05}{position:03}"
             parts.append(
-                messages.ToolCallPart(toolbox.name_for(call.name), call.arguments, call_id)
+                messages.ToolCallPart(exported.name_for(call.name), call.arguments, call_id)
             )
         return messages.ModelResponse(parts)
 

@@ -7,7 +7,7 @@ class Fault(Enum):
     DAILY_QUOTA = auto()
     QUOTA = auto()
     """Credit or a spending limit, which comes back at no time that we know."""
-    PASSING = auto()
+    TRANSIENT = auto()
     """Throttling or an outage, so that trying again may help."""
     TIMEOUT = auto()
     TOOL_CHOICE = auto()

@@ -10,7 +10,7 @@ from dogudana.providers.calls import map_back
 from dogudana.providers.export import export
 
 
-class Toolbox:
+class ExportedTools:
     def __init__(self, definitions: Sequence[Definition], dialect: str, language: Language) -> None:
         self.definitions = list(definitions)
         exported = export(definitions, dialect, language)
