@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from dogudana.core import Result
+from dogudana import Result
 from tests.support.shaping import Rig, joined, texts
 
 ISSUE = {
@@ -49,6 +49,68 @@ def test_concise_leaves_other_answers_whole(value):
     assert Rig(concise=("number",)).call(Result.of(value)) == Result.of(value)
 
 
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"hasMore": True, "nextPageToken": "abc", "errors": ["shard 2 failed"]},
+        {"IsTruncated": True, "NextMarker": "k", "KeyCount": 1},
+        {"done": False, "nextRecordsUrl": "/q/2", "totalSize": 9},
+        {"@odata.nextLink": "/2", "warnings": [{"text": "slow"}]},
+        {"response_metadata": {"next_cursor": "c"}},
+        {"_links": {"next": {"href": "/2"}}},
+        {"links": [{"rel": "next", "href": "/2"}]},
+        {"startAt": 0, "isLast": False, "LastEvaluatedKey": {"pk": "7"}},
+        {"timed_out": True, "_shards": {"failed": 1}},
+        {"ok": False, "reason": "quota"},
+        {"次ページ": "2", "エラー": "一部失敗"},
+    ],
+    ids=lambda marks: next(iter(marks)),
+)
+def test_concise_keeps_paging_marks_and_errors(marks):
+    result = Rig(concise=["items.number"]).call(Result.of({"items": [ISSUE], "took": 3} | marks))
+    assert result.data == json.loads(result.text) == {"items": [{"number": 1}]} | marks
+
+
+def test_concise_keeps_every_row_and_what_went_wrong_with_it():
+    rig = Rig(concise=["total", "items.number", "items.notes.nodes.id"])
+    notes = {"nodes": [{"id": 1}], "pageInfo": {"hasNextPage": True}}
+    rows = [
+        {"number": 2, "error": "gone"},
+        {"number": 3, "status": "failed", "message": "locked"},
+        {"unlike": "the others"},
+        {"number": 4, "notes": notes},
+    ]
+    fine = ISSUE | {"error": None, "status": "open", "message": "Hello", "locked": False}
+    assert rig.call(Result.of({"items": [fine, *rows]})).data == {"items": [{"number": 1}, *rows]}
+    renamed = {"total": 1, "results": [ISSUE]}
+    assert rig.call(Result.of(renamed)).data == renamed
+
+
+@pytest.mark.parametrize("policy", [{"concise": ["row"]}, {"format": "xml"}, {"short_ids": True}])
+def test_repeated_keys_and_long_numbers_survive(policy):
+    id = '"id":"7c9e6679-7425-40de-944b-e07fc1f90ae7"'
+    repeated = f'{{"row":1,"row":2,{id}}}'
+    assert Rig(**policy).call(texts(repeated)).text == repeated
+    for number in ("0.12345678901234567890123", "1e400", "123456789012345678901234567890", "1.10"):
+        assert number in Rig(**policy).call(texts(f'{{"row":{number},{id}}}')).text
+
+
+@pytest.mark.parametrize("format", ["markdown", "xml"])
+@pytest.mark.parametrize(
+    "result",
+    [
+        texts('{"summary":"SAID"}', structured={"rows": ["ROW"]}),
+        texts("SAID", structured={"result": ["ROW"]}),
+        texts("SAID", structured={"result": "ROW"}),
+        texts('["ROW"]', structured={"rows": ["ROW"], "next": "SAID"}),
+        texts('{"a":"SAID ROW","b":1.10}', structured={"a": "SAID ROW", "b": 1.1}),
+    ],
+)
+def test_a_format_shows_both_text_and_structured_content_once(format, result):
+    text = Rig(format=format).call(result).text
+    assert (text.count("SAID"), text.count("ROW")) == (1, 1)
+
+
 def test_detailed_can_be_the_default():
     assert Rig(concise=("number",), response_format="detailed").call(Result.of(ISSUE)).data == ISSUE
 
@@ -64,13 +126,14 @@ def test_markdown_is_a_table_and_bullets():
 
 @given(awkward.map(str.strip).filter(bool))
 def test_markdown_values_stay_text(text):
+    rig = Rig(format="markdown")
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     for value, expected in [
         ([{"k": text}], ["k", text]),
         ([text], [text]),
         ({text: 1}, [f"{text}: 1"]),
     ]:
-        tokens = parser.parse(Rig(format="markdown").call(Result.of(value)).text)
+        tokens = parser.parse(rig.call(Result.of(value)).text)
         inlines = [token.children for token in tokens if token.type == "inline"]
         assert {child.type for children in inlines for child in children} == {"text"}
         assert ["".join(child.content for child in children) for children in inlines] == expected

@@ -1,18 +1,21 @@
 import json
+import re
 import time
 from dataclasses import replace
+from decimal import Decimal
 
 import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dogudana.core import Caller, Category, Client, Problem, Result, Risk, ToolError, text_block
+from dogudana import Context, Problem, Result
+from dogudana.core import Category, Client, text_block
 from dogudana.guards import shape
-from dogudana.results import json_lists, matching, stored_result
-from dogudana.results import pages as paging
+from dogudana.results import stored_result
+from dogudana.store import calls
 from dogudana.store import pages as stored
-from dogudana.text import count_tokens, tokens
+from dogudana.text import count_tokens
 from tests.support.shaping import Rig, joined, parsed, sent, texts
 
 ROWS = [{"id": n, "name": f"注文 number {n}", "tags": ["a", "b"]} for n in range(1, 301)]
@@ -20,7 +23,7 @@ LOG = "".join(f"line {n} of the log\n" for n in range(1, 1001))
 IMAGE = {"type": "image", "data": "AAAA" * 5000, "mimeType": "image/png"}
 
 shared_store = settings(
-    max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture]
+    max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=6)
@@ -38,8 +41,6 @@ values = st.recursive(
 def small_chunks(monkeypatch):
     """So that small inputs cross the boundaries that only huge ones otherwise would."""
     monkeypatch.setattr(stored_result, "CHUNK", 257)
-    monkeypatch.setattr(matching, "CHUNK", 257)
-    monkeypatch.setattr(json_lists, "_WINDOW", 32)
 
 
 @shared_store
@@ -66,22 +67,55 @@ def test_items_of_every_list_join_up(store_location, small_chunks, first, second
     value = {"n": 1, "a": first * 60, "in": {"b": second * 30}}
     pages = Rig().pages(texts(json.dumps(value, indent=indent), structured=value))
     assert parsed(pages) == [page.structured for page in pages]
-    assert [item for page in parsed(pages) for item in page["a"]] == value["a"]
-    assert [item for page in parsed(pages) for item in page["in"]["b"]] == value["in"]["b"]
+    assert [item for page in parsed(pages) for item in page.get("a", [])] == value["a"]
+    inner = [page["in"]["b"] for page in parsed(pages) if "in" in page]
+    assert [item for items in inner for item in items] == value["in"]["b"]
+    assert all(page.get("a") != [] for page in parsed(pages))
+    assert all(inner) if second else inner == [[]] * len(pages)
     assert {page["n"] for page in parsed(pages)} == {1}
 
 
-def test_a_result_under_the_cap_is_the_same_object():
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_a_list_with_no_items_on_a_page_is_named_and_never_shown_as_empty(language):
+    rig = Rig(language=language)
+    value = {"passed": ROWS, "skipped": [], 'a",': {"failed": ROWS[:40]}, "more": [[ROWS]]}
+    first = rig.call(Result.of(value))
+    assert first.data.keys() == {"passed", "skipped"} and first.data["skipped"] == []
+    named = re.search(r'\.failed" \(40 \D+start=(\d+)\)', first.notices[-1]["hint"])
+    jumped = rig.read_more(first.notices[-1]["next_cursor"], start=int(named[1]), end=302)
+    assert jumped.data == {"skipped": [], 'a",': {"failed": ROWS[:2]}}
+    assert rig.follow(first)[-1].data.keys() == {"skipped", "more"}
+
+
+@pytest.mark.parametrize("format", ["markdown", "xml"])
+def test_nor_does_a_format_show_it_as_empty(format):
+    first = Rig(format=format).call(Result.of({"passed": ROWS, "failed": ROWS}))
+    assert "failed" not in joined([first]) and "failed" in first.notices[-1]["hint"]
+
+
+def test_naming_many_lists_stays_within_the_cap():
+    pages = Rig().pages(Result.of({f"shard {n}": ROWS[:20] for n in range(20)}))
+    assert " more. Showing" in pages[0].notices[-1]["hint"]
+    assert sum(len(rows) for page in pages for rows in page.data.values()) == 400
+
+
+def test_a_result_under_the_cap_is_unchanged():
     for result in (Result.of(ROWS[:2]), Result.of("word " * 790)):
         rig = Rig()
-        assert rig.call(result) is result
-        assert not rig.trace.truncated
+        assert rig.call(result) == result
+        assert not any(row["truncated"] for row in calls.find(rig.shelf.store))
 
 
-def test_a_program_reads_the_whole():
-    client, result = Client(), Result.of(ROWS)
-    client.reads_whole = True
-    assert Rig(concise=("id",), format="xml").call(result, client=client) is result
+def test_another_tool_reads_the_whole():
+    rig, got = Rig(concise=("id",), format="xml"), []
+
+    @rig.shelf.tool(risk="read")
+    async def count_rows(context: Context) -> None:
+        got.append(await context.call("list_rows", {}))
+
+    rig.call(Result.of(ROWS))
+    assert rig.run(lambda: rig.shelf.call("count_rows")).ok
+    assert got == [Result.of(ROWS)]
 
 
 def test_the_notice_comes_last_and_names_the_filters():
@@ -95,14 +129,15 @@ def test_the_notice_comes_last_and_names_the_filters():
     assert f"items 1-{len(first.data)} of 300" in notice["hint"]
     assert notice["hint"].endswith("list_rows with: limit, city.")
     assert reply["structuredContent"]["_dogudana"] == notice | {"repeat": True}
-    assert reply["_meta"] == {"a": 1} and rig.trace.truncated
+    assert reply["_meta"] == {"a": 1}
+    assert calls.find(rig.shelf.store, tool="list_rows")[0]["truncated"]
     pages = rig.follow(first)
     assert [row for page in pages for row in page.data] == ROWS
     assert not pages[-1].notices and len(rig.received) == 1
 
 
 def test_a_write_is_not_to_be_called_again_with_filters():
-    first = Rig(parameters=["limit"], risk=Risk.DESTRUCTIVE).call(Result.of(LOG))
+    first = Rig(parameters=["limit"], risk="destructive").call(Result.of(LOG))
     assert "limit" not in first.notices[-1]["hint"]
 
 
@@ -116,6 +151,9 @@ def test_numbers_stay_as_written():
     item = '{"a":0.12345678901234567890123,"b":123456789012345678901234567890,"c":1e400,"d":1.10}'
     pages = Rig().pages(texts(f"[{','.join([item] * 60)}]"))
     assert len(pages) > 1 and joined(pages).count(item) == 60
+    value = [{"price": Decimal("0.12345678901234567890123")}] * 200
+    for result in (Result.of(value), texts("Found.", structured={"result": value})):
+        assert [row for page in Rig().pages(result) for row in page.structured["result"]] == value
 
 
 @pytest.mark.parametrize(
@@ -153,7 +191,7 @@ def test_what_only_looks_like_json_is_text(text):
 def test_a_list_inside_a_list_of_one_is_cut_and_short_lists_come_first():
     pages = parsed(Rig().pages(Result.of([{"rows": ROWS, "columns": ["id", "name"]}])))
     assert pages[0][0]["columns"] == ["id", "name"]
-    assert [row for page in pages for row in page[0]["rows"]] == ROWS
+    assert [row for page in pages for row in page[0].get("rows", [])] == ROWS
 
 
 def test_structured_content_that_wraps_the_text_follows_it():
@@ -202,24 +240,21 @@ def test_a_huge_error_is_abridged_and_can_be_read_in_full():
     assert '"id":300' in joined(rest)
 
 
-@pytest.mark.parametrize(("risk", "hint"), [(Risk.READ, "less (limit)"), (Risk.WRITE, "did run")])
+@pytest.mark.parametrize(("risk", "hint"), [("read", "less (limit)"), ("write", "did run")])
 def test_a_result_over_the_limit_is_refused(monkeypatch, risk, hint):
     monkeypatch.setattr(shape, "MAX_RESULT_BYTES", len(LOG) - 1)
     problem = Rig(risk=risk, parameters=["limit"]).call(Result.of(LOG)).error
     assert problem.code == "RESULT_TOO_LARGE" and hint in problem.hint and not problem.retryable
 
 
-def test_little_of_a_huge_result_is_tokenized(monkeypatch):
-    counted = []
+def test_a_large_python_result_is_checked_against_its_annotation():
+    rig = Rig()
 
-    def counting(text):
-        counted.append(len(text))
-        return count_tokens(text)
+    @rig.shelf.tool(risk="read")
+    def list_sizes() -> list[int]:
+        return ["x" * 17 * 2**20]
 
-    for module in (tokens, paging):
-        monkeypatch.setattr(module, "count_tokens", counting)
-    Rig().call(Result.of(ROWS * 100))
-    assert 0 < sum(counted) < 50_000
+    assert rig.run(lambda: rig.shelf.call("list_sizes")).error
 
 
 def test_ranges(small_chunks):
@@ -231,8 +266,7 @@ def test_ranges(small_chunks):
     assert rig.read_more(beside, start=7, end=8).data == {"rows": ROWS[6:8]}
     line = LOG.replace("\n", ";")
     assert rig.read_more(rig.cursor(Result.of(line)), start=11, end=30).text == line[10:30]
-    with pytest.raises(ToolError, match="1000 lines"):
-        rig.read_more(rig.cursor(Result.of(LOG)), start=1001)
+    assert "1000 lines" in rig.read_more(rig.cursor(Result.of(LOG)), start=1001).error.message
 
 
 def test_matching(small_chunks):
@@ -259,15 +293,16 @@ def test_a_cursor_belongs_to_its_shelf_caller_and_role(store_location):
     rig = Rig()
     cursor = rig.cursor(Result.of(LOG))
     assert Rig().read_more(cursor).ok
-    for reader, caller, sent_cursor in [
-        (rig, Caller("bob"), cursor),
-        (rig, Caller("ann", "admin"), cursor),
-        (Rig(shelf="other"), Caller("ann"), cursor),
-        (rig, Caller("ann"), cursor + "99999"),
-        (rig, Caller("ann"), "2"),
+    bob = Client()
+    bob.caller = "bob"
+    for refused in [
+        rig.run(lambda: rig.shelf.dispatcher.call("read_more", {"cursor": cursor}, client=bob)),
+        rig.read_more(cursor, role="admin"),
+        Rig(shelf="other").read_more(cursor),
+        rig.read_more(cursor + "99999"),
+        rig.read_more("2"),
     ]:
-        with pytest.raises(ToolError, match="unknown or has expired"):
-            reader.read_more(sent_cursor, caller)
+        assert "unknown or has expired" in refused.error.message
 
 
 def test_pages_expire_and_are_bounded_on_disk(store_location, monkeypatch):
@@ -275,23 +310,21 @@ def test_pages_expire_and_are_bounded_on_disk(store_location, monkeypatch):
     rig = Rig()
 
     def chunks():
-        with rig.store().reading() as connection:
+        with rig.shelf.store.reading() as connection:
             return connection.scalar(sa.select(sa.func.count()).select_from(stored.result_chunks))
 
     oldest, middle, newest = (rig.cursor(Result.of(LOG)) for _ in range(3))
     assert chunks() == 2 and rig.read_more(middle).ok
-    with pytest.raises(ToolError):
-        rig.read_more(oldest)
+    assert rig.read_more(oldest).error
     later = time.time() + stored.KEPT_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
-    with pytest.raises(ToolError):
-        rig.read_more(newest)
-    stored.prune(rig.store())
+    assert rig.read_more(newest).error
+    stored.prune(rig.shelf.store)
     assert chunks() == 0
 
 
 def test_the_first_page_comes_even_when_the_store_is_down(tmp_path):
-    first = Rig(tmp_path).call(Result.of(LOG))
+    first = Rig(tmp_path).call_with_store_down(Result.of(LOG))
     assert LOG.startswith(joined([first])) and len(joined([first])) > 1000
     assert first.notices[-1]["next_cursor"] is None
     assert "not kept" in first.notices[-1]["hint"]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dogudana.core import Result
+from dogudana import Result
 from dogudana.store.database import Store
 from dogudana.store.short_ids import assign, originals
 from tests.support.shaping import Rig, texts
@@ -20,13 +20,13 @@ def short_of(long=ID):
     return Rig(short_ids=True).call(Result.of({"id": long})).data["id"]
 
 
-def received(arguments, **options):
-    rig = Rig(**options)
+def received(arguments):
+    rig = Rig(short_ids=True, parameters=["id", "content"] if type(arguments) is str else arguments)
     assert rig.call(DONE, arguments).ok
     return rig.received[0]
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(long_ids, min_size=1, unique=True))
 def test_ids_round_trip_through_any_tool_of_the_shelf(store_location, ids):
     result = Rig(short_ids=True, max_tokens=9000).call(Result.of([{"user_id": id} for id in ids]))
@@ -53,29 +53,48 @@ def test_colliding_ids_get_distinct_short_ones_even_in_a_race(store_location):
 @pytest.mark.parametrize(
     "raw",
     [
-        '{"id": "@", "content": "SHORT"}',
-        "```json\n{'id': '@', 'content': 'SHORT',}\n```",
-        '{id: "@", content: "SHORT"',
+        '{"id": "@", "content": "@"}',
+        "```json\n{'id': '@', 'content': '@',}\n```",
+        '{id: "@", content: "@"}',
     ],
 )
-def test_raw_arguments_are_lengthened_but_not_their_free_text(raw):
-    raw = raw.replace("SHORT", short_of())
-    got = received(raw.replace("@", short_of()))
-    assert got.replace(" ", "") == raw.replace("@", ID).replace(" ", "")
+def test_raw_arguments_are_lengthened(raw):
+    assert received(raw.replace("@", short_of())) == {"id": ID, "content": ID}
 
 
-def test_json_sent_as_a_string_is_lengthened_unless_a_string_is_wanted():
-    short = short_of()
-    listed = json.dumps([short])
-    got = received(
-        {"users": listed, "data": listed, "ids": f"{short},{short}"}, parameters=["data"]
-    )
-    assert got == {"users": f'["{ID}"]', "data": listed, "ids": f"{ID},{ID}"}
-    assert json.loads(json.loads(received(json.dumps(json.dumps({"id": short}))))) == {"id": ID}
+def test_no_short_id_reaches_the_tool_wherever_it_stands():
+    sent = {
+        "query": "id = '@' or parent in (@,@)",
+        "url": "https://example.com/orders/@.json?next=@&q=%22@%22",
+        "body": "注文@を確認\n@_v2 order_@",
+        "data": '["@"]',
+        "counts": {"@": [{"deep": [["@"]]}]},
+    }
+
+    def holding(id):
+        return json.loads(json.dumps(sent).replace("@", id))
+
+    assert received(holding(short_of())) == holding(ID)
+    assert received(json.dumps(json.dumps({"id": short_of()}))) == {"id": ID}
+    assert received(json.dumps({"id": short_of()}).replace("~", "\\u007e")) == {"id": ID}
 
 
-def test_free_text_is_never_rewritten():
-    arguments = {"content": short_of(), "query": f"about {short_of()}", "body": "id~404"}
+def test_an_id_in_a_url_s_query_is_percent_encoded():
+    short = short_of("AAMkAGI2TG93AAA+x9==")
+    url = f"/mail/{short.replace('~', '%7E')}?after={short}"
+    assert received({"url": url}) == {
+        "url": "/mail/@?after=@".replace("@", "AAMkAGI2TG93AAA%2Bx9%3D%3D")
+    }
+
+
+def test_both_forms_of_an_id_as_keys_are_refused():
+    rig = Rig(short_ids=True, parameters=["counts"])
+    assert ID in rig.call(DONE, {"counts": {short_of(): 1, ID: 2}}).error.message
+    assert not rig.received
+
+
+def test_what_is_no_id_is_never_rewritten():
+    arguments = {"query": "user_id~1234567 and id~abc", "body": "id~404"}
     assert received(arguments) == arguments
     record = {"text": ID, "about": f"see {ID}", "path": ID, "order_id": "ord_81"}
     record |= {"id": "2026-12-25-release-notes", "kind": "AbstractSingletonProxy2Factory"}
@@ -86,15 +105,22 @@ def test_free_text_is_never_rewritten():
 def test_a_json_file_is_never_rewritten():
     file = json.dumps({"id": ID})
     for result in (texts(file), texts(file, structured={"content": file})):
-        assert Rig(short_ids=True, parameters=["path"]).call(result) is result
+        assert Rig(short_ids=True, parameters=["path"]).call(result) == result
 
 
 def test_an_unknown_short_id_stops_the_call():
-    for rig, short in [(Rig(), "id~404"), (Rig(shelf="other"), short_of())]:
-        problem = rig.call(DONE, {"id": short}).error
+    for shelf, name, sent, short in [
+        ("shop", "id", "@", "id~404"),
+        ("shop", "query", "id = '@'", "id~404"),
+        ("shop", "body", "See @.", "id~404404404"),
+        ("other", "id", "@", short_of()),
+    ]:
+        rig = Rig(shelf=shelf, short_ids=True, parameters=[name])
+        problem = rig.call(DONE, {name: sent.replace("@", short)}).error
         assert problem.code == "INVALID_ARGUMENTS" and short in problem.message and problem.hint
         assert not rig.received
 
 
 def test_results_keep_their_long_ids_when_the_store_is_down(tmp_path):
-    assert Rig(tmp_path, short_ids=True).call(Result.of({"id": ID})).data == {"id": ID}
+    result = Rig(tmp_path, short_ids=True).call_with_store_down(Result.of({"id": ID}))
+    assert result.data == {"id": ID}

@@ -1,31 +1,14 @@
-"""The shaping guards alone, round a tool that gives whatever result a test chooses."""
+"""A shelf with one tool, which gives whatever result a test chooses."""
 
 import asyncio
+import inspect
 import json
-from functools import partial
+from typing import Any
 
-from dogudana.core import (
-    Call,
-    Caller,
-    Client,
-    Definition,
-    Offer,
-    Policy,
-    Result,
-    Risk,
-    Source,
-    Tool,
-    compact,
-    text_block,
-)
-from dogudana.guards.shape import shape
-from dogudana.guards.short_ids import short_ids
+from dogudana import Result, Shelf
+from dogudana.core import compact, text_block
 from dogudana.mcp.server.replies import tool_result
-from dogudana.results import read_more_offer
-from dogudana.store.database import Store
 from dogudana.text import count_tokens
-
-ANN = Caller("ann")
 
 
 def texts(*blocks, structured=None):
@@ -46,29 +29,43 @@ def parsed(pages, **options):
 
 
 class Rig:
+    """`policy` is the tool's keys. Each of its `parameters` is optional, and takes anything."""
+
     def __init__(self, location=None, *, shelf="shop", language="en", parameters=(), **policy):
-        self.store = partial(Store.at, location)
-        self.shelf, self.language = shelf, language
-        self.policy = Policy(**{"risk": Risk.READ, "max_tokens": 800} | policy)
-        self.schema = {"type": "object", "properties": {n: {"type": "string"} for n in parameters}}
+        self.shelf = Shelf(shelf, store=location, language=language, roles={"admin": {}})
+        policy = {"risk": "read", "max_tokens": 800, "approval": "off"} | policy
+        self.cap = policy["max_tokens"]
         self.received = []
 
-    def call(self, result, arguments=None, client=None):
-        async def run(call):
-            self.received.append(call.arguments)
-            return result
+        async def list_rows(**arguments):
+            self.received.append({k: v for k, v in arguments.items() if v is not None})
+            return self._result
 
-        guards = {"store": self.store, "shelf": self.shelf}
-        inner = partial(short_ids, proceed=run, **guards)
-        call = self._call(
-            Offer(Definition("list_rows", "", self.schema), run), arguments, ANN, client
+        kind = inspect.Parameter.KEYWORD_ONLY
+        list_rows.__signature__ = inspect.Signature(
+            [inspect.Parameter(name, kind, default=None, annotation=Any) for name in parameters]
         )
-        self.trace = call.trace
-        return asyncio.run(shape(call, inner, **guards))
+        self.shelf.tool(list_rows, **policy)
 
-    def read_more(self, cursor, caller=ANN, **arguments):
-        offer = read_more_offer(self.store, self.shelf, self.language)
-        return asyncio.run(offer.run(self._call(offer, arguments | {"cursor": cursor}, caller)))
+    def call(self, result, arguments=None):
+        self._result = result
+        return self.run(lambda: self.shelf.call("list_rows", arguments))
+
+    def call_with_store_down(self, result):
+        """The shelf is not opened, since that would find the store unusable."""
+        self._result = result
+        return asyncio.run(self.shelf.call("list_rows"))
+
+    def read_more(self, cursor, role=None, **arguments):
+        arguments["cursor"] = cursor
+        return self.run(lambda: self.shelf.call("read_more", arguments, role=role))
+
+    def run(self, call):
+        async def opened():
+            async with self.shelf:
+                return await call()
+
+        return asyncio.run(opened())
 
     def cursor(self, result):
         return self.call(result).notices[-1]["next_cursor"]
@@ -81,14 +78,9 @@ class Rig:
         pages = [page]
         while page.notices and page.notices[-1].get("has_more"):
             page = self.read_more(page.notices[-1]["next_cursor"])
+            assert page.ok, page.text
             pages.append(page)
         for page in pages:
-            assert count_tokens(page.text) <= self.policy.max_tokens
-            assert (
-                count_tokens(compact(sent(page).get("structuredContent"))) <= self.policy.max_tokens
-            )
+            assert count_tokens(page.text) <= self.cap
+            assert count_tokens(compact(sent(page).get("structuredContent"))) <= self.cap
         return pages
-
-    def _call(self, offer, arguments, caller, client=None):
-        tool = Tool(offer.definition, self.policy, offer, Source())
-        return Call("1", tool, arguments or {}, caller, client or Client(), None, self.language)

@@ -5,18 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from dogudana.core import MAX_RESULT_BYTES, Call, Category, Problem, Proceed, Result, Risk
-from dogudana.core.stand_in import stands_in
+from dogudana.core import MAX_RESULT_BYTES, Call, Category, Problem, Proceed, Result, Risk, compact
 from dogudana.results.concise import concise
-from dogudana.results.content import (
-    is_preview,
-    is_within_bytes,
-    result_bytes,
-    without_stand_in,
-)
-from dogudana.results.cursors import filters_of
+from dogudana.results.content import NOTICE_KEY, is_preview, is_within, result_bytes
 from dogudana.results.formats import gathered, rendered
-from dogudana.results.paging import Cutter, is_within
+from dogudana.results.notices import filters_of
+from dogudana.results.paging import first_page
 from dogudana.results.read_more import READ_MORE
 from dogudana.results.stored_result import Layout
 from dogudana.text import Phrase
@@ -42,28 +36,37 @@ async def shape(
     call: Call, proceed: Proceed, *, store: Callable[[], "Store"], shelf: str
 ) -> Result:
     result = await proceed(call)
-    if stands_in(result.structured):
-        result = await asyncio.to_thread(_parsed_if_needed, call, result)
     policy = call.tool.policy
     is_page = call.tool.builtin and call.tool.name == READ_MORE and result.ok
     if call.client.reads_whole or is_page:
         return result
-    is_small = is_within_bytes(result, policy.max_tokens)
+    is_small = _is_small(result, policy.max_tokens)
     if is_small and (policy.concise or policy.format):
         # A small result is not worth a thread.
         shown = _formatted(*_selected(call, result))
-        if is_within_bytes(shown, policy.max_tokens):
+        if _is_small(shown, policy.max_tokens):
             return shown
     elif is_small:
         return result
     return await asyncio.to_thread(_bounded, call, result, store, shelf)
 
 
-def _parsed_if_needed(call: Call, result: Result) -> Result:
-    """Only a result that is just to be cut can do without its structured content."""
-    policy = call.tool.policy
-    is_read = call.client.reads_whole or policy.concise or policy.format
-    return without_stand_in(result) if is_read or is_within(result, policy.max_tokens) else result
+def _is_small(result: Result, max_tokens: int) -> bool:
+    """Whether it fits without counting: a token is at least a byte."""
+    left = max_tokens
+    for block in result.blocks:
+        resource = block.get("resource")
+        text = (resource if isinstance(resource, dict) else block).get("text")
+        if isinstance(text, str):
+            left -= len(text[:max_tokens].encode(errors="surrogatepass")) + 1
+            if left < 0:
+                return False
+    if result.structured is None:
+        return True
+    sent = (
+        [result.structured, {NOTICE_KEY: result.notices}] if result.notices else result.structured
+    )
+    return len(compact(sent).encode(errors="surrogatepass")) <= max_tokens
 
 
 def _selected(call: Call, result: Result) -> tuple[Result, str | None]:
@@ -98,9 +101,8 @@ def _bounded(call: Call, result: Result, store: Callable[[], "Store"], shelf: st
         return shown
     if format == "json":
         result, format = shown, None
-    del shown
     layout = Layout(call.tool.name, filters_of(call.tool), cap, format, result.wrapped)
-    cut = Cutter(call, layout, store, shelf).cut(result)
+    cut = first_page(result, call, layout, store, shelf)
     # Indented JSON may fit after all, once its items are written a line each.
     call.trace.truncated = cut.notices != result.notices
     return cut

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from dogudana.core import Call, Category, Code, Json, Problem, Proceed, Result
 from dogudana.results.content import is_preview, quotes_text, rewrite
 from dogudana.results.short_ids import (
+    RepeatedKeyError,
     Swap,
-    mentions_short_id,
     short_id,
     swap_long_ids,
     swap_short_ids,
 )
 from dogudana.store import tables
-from dogudana.text import Phrase, SetupError
+from dogudana.text import Message, Phrase, SetupError
 from dogudana.text.words import split_name, vocabulary
 
 if TYPE_CHECKING:
@@ -31,6 +31,11 @@ UNKNOWN_HINT = Phrase(
     "以前の結果から id を正確に写すか、一覧や検索のツールをもう一度呼んでください。"
     "元の長い id も使えます。",
 )
+REPEATED = Phrase(
+    "The id {id} is a key twice, once in its short form.",
+    "id {id} が、短い形と合わせて 2 回キーに使われています。",
+)
+REPEATED_HINT = Phrase("Give each id once.", "同じ id は 1 回だけ指定してください。")
 
 _FILE_WORDS = vocabulary("file filename filepath files path paths")
 
@@ -38,14 +43,18 @@ _FILE_WORDS = vocabulary("file filename filepath files path paths")
 async def short_ids(
     call: Call, proceed: Proceed, *, store: Callable[[], "Store"], shelf: str
 ) -> Result:
-    if not call.tool.builtin and mentions_short_id(call.arguments):
-        arguments, unknown = await asyncio.to_thread(_lengthened, call, store, shelf)
-        if unknown:
-            message = UNKNOWN.say(call.language, ids=", ".join(unknown[:5]))
-            hint = UNKNOWN_HINT.say(call.language)
-            return Result.failed(
-                Problem(Code.INVALID_ARGUMENTS, Category.VALIDATION, message, hint)
-            )
+    if not call.tool.builtin and (mentioned := _mentioned(call.arguments)):
+        longs = await asyncio.to_thread(
+            lambda: tables.short_ids.originals(store(), shelf, mentioned)
+        )
+        if unknown := [
+            short for short, is_sure in mentioned.items() if is_sure and short not in longs
+        ]:
+            return _refused(call, UNKNOWN(ids=", ".join(unknown[:5])), UNKNOWN_HINT)
+        try:
+            arguments = swap_short_ids(call.arguments, lambda short, _: longs.get(short))
+        except RepeatedKeyError as error:
+            return _refused(call, REPEATED(id=str(error)), REPEATED_HINT)
         call = replace(call, arguments=arguments)
     result = await proceed(call)
     if not call.tool.policy.short_ids or call.client.reads_whole or not result.ok:
@@ -60,43 +69,31 @@ async def short_ids(
         return result
 
 
-def _lengthened(call: Call, store: Callable[[], "Store"], shelf: str) -> tuple[Json, list[str]]:
-    """The arguments with their long ids, and the short ids that are unknown."""
+def _mentioned(arguments: Json) -> dict[str, bool]:
+    """What may be short ids, each with whether it surely is one. The store is asked once."""
+    found: dict[str, bool] = {}
 
-    strings = {
-        name
-        for name, schema in call.tool.definition.parameters.items()
-        if isinstance(schema, dict) and schema.get("type") == "string"
-    }
-    shorts = _found_by(lambda swap: swap_short_ids(call.arguments, swap, strings))
-    longs = tables.short_ids.originals(store(), shelf, shorts)
-    arguments = swap_short_ids(call.arguments, lambda short: longs.get(short, short), strings)
-    return arguments, sorted(shorts - longs.keys())
+    def note(short: str, is_sure: bool) -> None:
+        found[short] = is_sure or found.get(short, False)
+
+    swap_short_ids(arguments, note)
+    return found
+
+
+def _refused(call: Call, message: Message, hint: Phrase) -> Result:
+    said = message.say(call.language), hint.say(call.language)
+    return Result.failed(Problem(Code.INVALID_ARGUMENTS, Category.VALIDATION, *said))
 
 
 def _shortened(result: Result, store: Callable[[], "Store"], shelf: str) -> Result:
-
     def swapped(swap: Swap) -> Result:
         return rewrite(result, lambda value: swap_long_ids(value, swap))
 
-    longs = _found_by(swapped)
-    return (
-        swapped(tables.short_ids.assign(store(), shelf, longs, short_id).__getitem__)
-        if longs
-        else result
-    )
-
-
-def _found_by(swapping: Callable[[Swap], object]) -> set[str]:
-    """The ids that would be swapped, so that the store is asked for them all at once."""
-    found: set[str] = set()
-
-    def note(id: str) -> str:
-        found.add(id)
-        return id
-
-    swapping(note)
-    return found
+    longs: dict[str, str] = {}
+    swapped(lambda long: longs.setdefault(long, long))
+    if not longs:
+        return result
+    return swapped(tables.short_ids.assign(store(), shelf, longs, short_id).__getitem__)
 
 
 def _is_file(call: Call, result: Result) -> bool:

@@ -2,19 +2,20 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from typing import Literal, NamedTuple
 
 from dogudana.core import Json, JsonObject, Result, compact, nests_deeper
-from dogudana.core.stand_in import STAND_IN
-from dogudana.text.tokens import byte_length
+from dogudana.core.values import load_json
+from dogudana.text.tokens import byte_length, fits
 
 NOTICE_KEY = "_dogudana"
 """Where structured content carries our notices, for clients that show the model nothing else."""
 
 _OPENS_CONTAINER = re.compile(r"[ \t\r\n]*[\[{]")
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_MOST_KEYS = 8
 
 
 def looks_like_json(text: str) -> bool:
@@ -22,33 +23,30 @@ def looks_like_json(text: str) -> bool:
 
 
 def read_json(text: str) -> Json:
-    """The list or object that a text is, or None. A number that a float would alter is Decimal."""
+    """The list or object that a text is. None unless `write_json` would give all of it back."""
     if not looks_like_json(text):
         return None
     try:
-        value = json.loads(text, parse_float=_exact)
+        value = json.loads(text, parse_float=_as_written, object_pairs_hook=_without_repeats)
     except (ValueError, ArithmeticError, RecursionError):
         return None
     return None if nests_deeper(value) else value
 
 
-def _exact(written: str) -> float | Decimal:
+def _as_written(written: str) -> float | Decimal:
     number = float(written)
     return number if repr(number) == written else Decimal(written)
 
 
+def _without_repeats(members: list[tuple[str, Json]]) -> JsonObject:
+    if len(value := dict(members)) < len(members):
+        raise ValueError("a key is repeated")
+    return value
+
+
 def write_json(value: Json) -> str:
-    """Compact JSON of what `read_json` gave."""
-    try:
-        text = _ENCODER.encode(value)
-    except TypeError:
-        if isinstance(value, dict):
-            members = (f"{write_json(str(key))}:{write_json(v)}" for key, v in value.items())
-            return "{" + ",".join(members) + "}"
-        if isinstance(value, list):
-            return "[" + ",".join(map(write_json, value)) + "]"
-        return str(value) if isinstance(value, Decimal) else compact(value)
-    # Half a surrogate pair can only be sent as an escape.
+    """Compact JSON. Half a surrogate pair can only be sent as an escape."""
+    text = compact(value)
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
@@ -74,45 +72,25 @@ def shown_texts(result: Result) -> list[str]:
     return [text for block in result.blocks if (text := text_of(block)) is not None]
 
 
-def is_within_bytes(result: Result, limit: int) -> bool:
-    """Whether the text, and the structured content with the notices, each take so few bytes."""
-    left = limit
-    for text in shown_texts(result):
-        left -= byte_length(text) + 1 if len(text) < left else len(text) + 1
-    if left < 0:
-        return False
-    return result.structured is None or byte_length(structured_text(result)) <= limit
+def is_within(result: Result, max_tokens: int) -> bool:
+    """Whether the text, and the structured content with the notices, each take so few tokens."""
+    sent = (
+        [result.structured, {NOTICE_KEY: result.notices}] if result.notices else result.structured
+    )
+    return fits("\n".join(shown_texts(result)), max_tokens) and (
+        result.structured is None or fits(compact(sent), max_tokens)
+    )
 
 
 def result_bytes(result: Result) -> int:
     """Of its blocks. Structured content counts in their place only when they are mere remarks."""
     size = sum(
-        len(compact(block)) if (text := text_of(block)) is None else _long_byte_length(text)
+        len(compact(block)) if (text := text_of(block)) is None else byte_length(text)
         for block in result.content
     )
     if size < 2**20 and result.structured is not None:
         size += byte_length(compact(result.structured))
     return size
-
-
-def _long_byte_length(text: str) -> int:
-    """A slice at a time, since measuring makes a copy."""
-    return sum(byte_length(text[at : at + 2**18]) for at in range(0, len(text), 2**18))
-
-
-def without_stand_in(result: Result) -> Result:
-    """With the text's JSON where the stand-in was."""
-    value = replace(result, structured=None, error=None).data
-    if value is not None and result.structured != STAND_IN:
-        value = dict.fromkeys(result.structured, value)
-    return replace(result, structured=value)
-
-
-def structured_text(result: Result) -> str:
-    """The structured content at the length that it is sent, which is with the notices."""
-    if result.notices:
-        return compact([result.structured, {NOTICE_KEY: result.notices}])
-    return compact(result.structured)
 
 
 def is_preview(result: Result) -> bool:
@@ -150,3 +128,47 @@ def quotes_text(result: Result) -> bool:
         return False
     (value,) = result.structured.values()
     return isinstance(value, str) and any(value == text_of(block) for block in result.content)
+
+
+class TextCopy(NamedTuple):
+    """Structured content that repeats the text, as SDKs send it, and how to make it from text."""
+
+    kind: Literal["text", "texts", "json", "items"]
+    """The one block as a string or parsed, or all the blocks as strings or parsed."""
+    key: str | None
+    """The member that holds it; None if it is the whole of the structured content."""
+    rest: JsonObject
+    """The other members."""
+
+    def of(self, texts: Sequence[str], *, whole: bool) -> Json:
+        """`whole` is false when a value was cut apart, so that it can't be parsed."""
+        value: Json
+        if self.kind in ("text", "texts"):
+            value = "".join(texts) if self.kind == "text" else list(texts)
+        elif not whole:
+            return {"text": "".join(texts)}
+        else:
+            value = load_json(texts[0]) if self.kind == "json" else list(map(load_json, texts))
+        return value if self.key is None else self.rest | {self.key: value}
+
+
+def find_text_copy(structured: Json, texts: list[str]) -> TextCopy | None:
+    """None if the structured content says something else than the texts."""
+    if not texts:
+        return None
+    try:
+        parsed = list(map(load_json, texts))
+    except (ValueError, RecursionError):
+        parsed = []
+    members = structured if isinstance(structured, dict) and len(structured) <= _MOST_KEYS else {}
+    for key, value in [*members.items(), (None, structured)]:
+        rest = {} if key is None else {k: v for k, v in members.items() if k != key}
+        if [value] == texts:
+            return TextCopy("text", key, rest)
+        if value == texts:
+            return TextCopy("texts", key, rest)
+        if [value] == parsed:
+            return TextCopy("json", key, rest)
+        if parsed and value == parsed:
+            return TextCopy("items", key, rest)
+    return None

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from dogudana.core import Json, JsonObject, Result, text_block
 from dogudana.results.content import (
+    find_text_copy,
     is_envelope,
     json_in,
-    quotes_text,
+    text_of,
     with_text,
     write_json,
 )
@@ -28,13 +29,21 @@ def gathered(result: Result, format: str) -> Result:
     Markdown and XML lose the structured content, or some clients would show that instead.
     """
     data, content = result.structured, result.content
-    if data is not None and not quotes_text(result):
-        value = data["result"] if is_envelope(data) else data
-        others = tuple(block for block in content if block.get("type") != "text")
-        if isinstance(value, list) and len(value) == len(content) - len(others):
-            content = (text_block(write_json(value)), *others)  # It came as a block an item.
-        elif isinstance(value, dict | list) and all(json_in(block) is None for block in content):
-            content = (*content, text_block(write_json(value)))
+    if data is not None:
+        texts = [text_of(block) or "" for block in content if block.get("type") == "text"]
+        copy = find_text_copy(data, texts)
+        if copy and copy.kind in ("texts", "items"):  # It came as a block an item.
+            others = (block for block in content if block.get("type") != "text")
+            content = (
+                text_block(write_json(data if copy.key is None else data[copy.key])),
+                *others,
+            )
+        if copy is None:
+            value = data["result"] if is_envelope(data) else data
+            unsaid = value if isinstance(value, dict | list) else data
+            content = (*content, text_block(write_json(unsaid)))
+        elif copy.rest:
+            content = (*content, text_block(write_json(copy.rest)))
     return replace(result, content=content, structured=data if format == "json" else None)
 
 

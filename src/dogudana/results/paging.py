@@ -1,23 +1,26 @@
-"""Cutting a result that is over the cap: it goes to the store, and its first page to the model."""
+"""A result that is over the cap goes to the store, and is shown a page at a time.
+
+Everything here blocks. Only about a page's worth of text is ever tokenized.
+"""
 
 import logging
+import re
 import secrets
-from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from heapq import nlargest
 from itertools import takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
-from dogudana.core import Call, JsonObject, Problem, Result, compact, text_block
-from dogudana.results.chunks import Chunks
-from dogudana.results.content import shown_texts, structured_text, text_of, with_text
-from dogudana.results.cursors import Cursor, notice, room_on_page
-from dogudana.results.echo import find_echo
+from dogudana.core import Call, Json, JsonObject, Language, Problem, Result, compact, text_block
+from dogudana.core.values import load_json
+from dogudana.results.content import find_text_copy, is_envelope, shown_texts, text_of, with_text
+from dogudana.results.cursors import Cursor
 from dogudana.results.formats import rendered
-from dogudana.results.json_lists import Outline, filled, outline
-from dogudana.results.pages import MOST_CHARACTERS_A_TOKEN, page
-from dogudana.results.stored_result import Layout, Scroll, Writer
+from dogudana.results.json_lists import SplitJson, join_json, split_json
+from dogudana.results.notices import notice, room_for_lists, room_on_page
+from dogudana.results.stored_result import Layout, Piece, StoredResult, Writer
 from dogudana.store import tables
 from dogudana.text import SetupError, count_tokens
 from dogudana.text.tokens import fits
@@ -25,138 +28,117 @@ from dogudana.text.tokens import fits
 if TYPE_CHECKING:
     from dogudana.store.database import Store
 
-_MOST_OUTLINED_BLOCKS = 8
+_MOST_CHARACTERS_A_TOKEN = 12
+"""No page is longer than this allows, even of text that takes fewer tokens."""
+_MOST_SPLIT_BLOCKS = 8
 _ITEMS_TRIED = 4
+_GUESSES = 4
+
+_Save: TypeAlias = Callable[[], tuple[StoredResult, bool]]
 
 
-def is_within(result: Result, max_tokens: int) -> bool:
-    return fits("\n".join(shown_texts(result)), max_tokens) and (
-        result.structured is None or fits(structured_text(result), max_tokens)
-    )
+def first_page(
+    result: Result, call: Call, layout: Layout, store: Callable[[], "Store"], shelf: str
+) -> Result:
+    """Store the result, and give its start. Of a failure, that is the error in brief."""
+    writer = Writer(layout)
 
-
-@dataclass(frozen=True, slots=True)
-class Cutter:
-    """Cuts one result of one call. Blocks while it counts and stores."""
-
-    call: Call
-    layout: Layout
-    store: Callable[[], "Store"]
-    shelf: str
-
-    def cut(self, result: Result) -> Result:
-        with closing(Chunks()) as chunks:
-            writer = Writer(self.layout, chunks)
-            if result.error:
-                return self._abridged(writer, result, result.error)
-            return self._first_page(writer, result)
-
-    def _first_page(self, writer: Writer, result: Result) -> Result:
-        language, layout = self.call.language, self.layout
-        room = room_on_page(layout, language, result.notices)
-        texts, outlines = self._write_blocks(writer, result.content, room)
-        structured = result.structured
-        if structured is not None:
-            # With a format, blocks are stored as rendered, and can't be parsed back.
-            echo = None if layout.format else find_echo(structured, texts, outlines.get(0))
-            if echo and fits(compact(echo.rest), room // 8):
-                layout.echo, structured = echo, None
-            elif not fits(written := compact(structured), room):
-                self._write(writer, {}, written, self._outline(written, room, None))
-                structured = None
-        scroll, kept = self._save(writer)
-        cursor = Cursor(scroll.id, data_at=layout.divide if layout.size > layout.divide else None)
-        shown = page(scroll, cursor, language, result.notices, kept=kept)
-
-        media = [block for block in result.content if text_of(block) is None]
-        leading = len(list(takewhile(lambda block: text_of(block) is None, result.content)))
-        content = (*media[:leading], *shown.content, *media[leading:])
-        if structured is not None:
-            shown = replace(shown, structured=structured, wrapped=result.wrapped)
-        return replace(shown, content=content, extra=result.extra)
-
-    def _abridged(self, writer: Writer, result: Result, problem: Problem) -> Result:
-        """A failure in brief. Its cursor leads to all of it, from the start."""
-        language = self.call.language
-        room = room_on_page(self.layout, language, result.notices)
-        share = max(room - 40, 64) // 4  # Even the least cap leaves a few words.
-        kept_values: JsonObject = {
-            name: value if fits(compact(value), share // 2) else None
-            for name in ("attempted", "example", "partial_results")
-            if (value := getattr(problem, name)) is not None
-        }
-        message, hint = _ends(problem.message, 2 * share), _ends(problem.hint, share // 2)
-        brief = replace(problem, message=message, hint=hint, **kept_values)
-        if error := problem.protocol_error:
-            said = _ends(str(error.get("message")), 2 * share)
-            brief = replace(brief, protocol_error={"code": error.get("code"), "message": said})
-
-        left_out = [problem.message] * (message != problem.message)
-        left_out += [problem.hint] * (hint != problem.hint)
-        left_out += [compact(getattr(problem, n)) for n, v in kept_values.items() if v is None]
-        self._write_blocks(writer, (*map(text_block, left_out), *result.content), room)
-        notices = result.notices
-        if writer.size:
-            scroll, kept = self._save(writer)
-            start = Cursor(scroll.id)
-            notices = (*notices, notice(scroll, start, start, language, kept=kept))
-        media = tuple(block for block in result.content if text_of(block) is None)
-        return Result(media, error=brief, extra=result.extra, notices=notices)
-
-    def _write_blocks(
-        self, writer: Writer, content: tuple[JsonObject, ...], room: int
-    ) -> tuple[list[str], dict[int, Outline]]:
-        """Returns the texts, and the outline of each that is cut between items."""
-        blocks = [block for block in content if text_of(block) is not None]
-        texts = [text_of(block) or "" for block in blocks]
-        outlines = {
-            index: found
-            for index in nlargest(_MOST_OUTLINED_BLOCKS, range(len(texts)), lambda i: len(texts[i]))
-            if blocks[index].get("type") == "text"
-            and (len(texts) == 1 or len(texts[index]) > room // 2)
-            and (found := self._outline(texts[index], room, self.layout.format))
-        }
-        for index, block in enumerate(blocks):
-            if index not in outlines:
-                block = rendered(block, self.layout.format)
-            self._write(writer, with_text(block, ""), text_of(block) or "", outlines.get(index))
-        self.layout.divide = writer.size
-        return texts, outlines
-
-    @staticmethod
-    def _write(writer: Writer, shell: JsonObject, text: str, found: Outline | None) -> None:
-        if found:
-            writer.add_json(shell, found)
-        else:
-            writer.add_text(shell, text)
-
-    @staticmethod
-    def _outline(text: str, room: int, format: str | None) -> Outline | None:
-        """None if an item could not have a page, since the JSON must then be cut as text."""
-        found = outline(text, longest_frame=2 * room)
-        if found is None:
-            return None
-        for slot, item in found.longest_items(_ITEMS_TRIED):
-            if len(item) >= room * MOST_CHARACTERS_A_TOKEN:
-                return None
-            alone = rendered(text_block(filled(found.frame, {slot: item})), format)
-            if not fits(alone["text"], room):
-                return None
-        return found
-
-    def _save(self, writer: Writer) -> tuple[Scroll, bool]:
-        """The scroll, and whether the store took it."""
-
-        id, chunks, kept = secrets.token_hex(6), writer.finish(), True
-        layout = self.layout.to_json()
+    def save() -> tuple[StoredResult, bool]:
+        """Also says whether the store took it."""
+        id, chunks, kept = secrets.token_hex(6), writer.chunks(), True
         try:
-            tables.pages.save(
-                self.store(), id, self.shelf, self.call.caller, layout, chunks, chunks.size
-            )
+            tables.pages.save(store(), id, shelf, call.caller, layout.to_json(), chunks)
         except SetupError as error:
-            logging.getLogger("dogudana").warning(error.message.say(self.call.language))
+            logging.getLogger("dogudana").warning(error.message.say(call.language))
             kept = False
-        return Scroll(id, self.layout, chunks.read), kept
+        return StoredResult(id, layout, chunks.__getitem__), kept
+
+    if result.error:
+        return _cut_failure(result, result.error, writer, save, call.language)
+    return _cut_success(result, writer, save, call.language)
+
+
+def page(
+    stored: StoredResult,
+    cursor: Cursor,
+    language: Language,
+    notices: tuple[JsonObject, ...] = (),
+    *,
+    kept: bool = True,
+) -> Result:
+    """The page at a cursor. It carries `notices`, then its own unless it is the last."""
+    layout = stored.layout
+    room = room_on_page(layout, language, notices)
+    if layout.may_leave_out_lists:
+        room = max(room - room_for_lists(layout), 10)
+    stop = layout.size if cursor.stop is None else cursor.stop
+    content: tuple[JsonObject, ...] = ()
+    structured, after = None, cursor
+    if cursor.at < min(stop, layout.divide):
+        end, shown = _fill(stored, cursor.at, min(stop, layout.divide), room, _of_blocks)
+        content, structured, after = shown.content, shown.structured, after._replace(at=end)
+    if cursor.data_at is not None and cursor.data_at < stop:
+        end, shown = _fill(stored, cursor.data_at, stop, room, _of_structured)
+        structured, after = shown.structured, after._replace(data_at=end if end < stop else None)
+    if after.at < min(stop, layout.divide) or after.data_at is not None:
+        notices = (*notices, notice(stored, cursor, after, language, kept=kept))
+    wrapped = layout.wrapped and is_envelope(structured)
+    return Result(content, structured, wrapped=wrapped, notices=notices)
+
+
+def _cut_success(result: Result, writer: Writer, save: _Save, language: Language) -> Result:
+    layout, structured = writer.layout, result.structured
+    room = room_on_page(layout, language, result.notices)
+    # With a format, blocks are stored as rendered, and can't be parsed back.
+    if structured is not None and not layout.format:
+        texts = [text for block in result.content if (text := text_of(block)) is not None]
+        copy = find_text_copy(structured, texts)
+        if copy and fits(compact(copy.rest), room // 8):
+            layout.echo, structured = copy, None
+    _write_blocks(writer, result.content, room)
+    if structured is not None and not fits(written := compact(structured), room):
+        writer.add({}, written, _split(written, layout, room))
+        structured = None
+    stored, kept = save()
+    cursor = Cursor(stored.id, data_at=layout.divide if layout.size > layout.divide else None)
+    shown = page(stored, cursor, language, result.notices, kept=kept)
+
+    media = [block for block in result.content if text_of(block) is None]
+    leading = len(list(takewhile(lambda block: text_of(block) is None, result.content)))
+    content = (*media[:leading], *shown.content, *media[leading:])
+    if structured is not None:
+        shown = replace(shown, structured=structured, wrapped=result.wrapped)
+    return replace(shown, content=content, extra=result.extra)
+
+
+def _cut_failure(
+    result: Result, problem: Problem, writer: Writer, save: _Save, language: Language
+) -> Result:
+    """Its cursor leads to all that was left out, from the start."""
+    room = room_on_page(writer.layout, language, result.notices)
+    share = max(room - 40, 64) // 4  # Even the least cap leaves a few words.
+    kept_values: JsonObject = {
+        name: value if fits(compact(value), share // 2) else None
+        for name in ("attempted", "example", "partial_results")
+        if (value := getattr(problem, name)) is not None
+    }
+    message, hint = _ends(problem.message, 2 * share), _ends(problem.hint, share // 2)
+    brief = replace(problem, message=message, hint=hint, **kept_values)
+    if error := problem.protocol_error:
+        said = _ends(str(error.get("message")), 2 * share)
+        brief = replace(brief, protocol_error={"code": error.get("code"), "message": said})
+
+    left_out = [problem.message] * (message != problem.message)
+    left_out += [problem.hint] * (hint != problem.hint)
+    left_out += [compact(getattr(problem, n)) for n, v in kept_values.items() if v is None]
+    _write_blocks(writer, (*map(text_block, left_out), *result.content), room)
+    notices = result.notices
+    if writer.layout.size:
+        stored, kept = save()
+        start = Cursor(stored.id)
+        notices = (*notices, notice(stored, start, start, language, kept=kept))
+    media = tuple(block for block in result.content if text_of(block) is None)
+    return Result(media, error=brief, extra=result.extra, notices=notices)
 
 
 def _ends(text: str, max_tokens: int) -> str:
@@ -169,3 +151,110 @@ def _ends(text: str, max_tokens: int) -> str:
         if length == 0 or count_tokens(compact(brief)) <= max_tokens:
             return brief
         length = length * 2 // 3
+
+
+def _write_blocks(writer: Writer, content: tuple[JsonObject, ...], room: int) -> None:
+    layout = writer.layout
+    blocks = [block for block in content if text_of(block) is not None]
+    texts = [text_of(block) or "" for block in blocks]
+    longest = nlargest(_MOST_SPLIT_BLOCKS, range(len(texts)), lambda index: len(texts[index]))
+    for index, (block, text) in enumerate(zip(blocks, texts, strict=True)):
+        is_long = index in longest and (len(texts) == 1 or len(text) > room // 2)
+        split = _split(text, layout, room) if is_long and block.get("type") == "text" else None
+        shown = block if split else rendered(block, layout.format)
+        writer.add(with_text(block, ""), text_of(shown) or "", split)
+    layout.divide = layout.size
+
+
+def _split(text: str, layout: Layout, room: int) -> SplitJson | None:
+    """None if an item could not have a page, since the JSON must then be cut as text."""
+    split = split_json(text, longest_frame=2 * room)
+    if split is None:
+        return None
+    if len(split.lists) > 1:
+        room -= room_for_lists(layout)
+    items = ((slot, item) for slot, found in enumerate(split.lists) for item in found.items)
+    for slot, item in nlargest(_ITEMS_TRIED, items, lambda pair: len(pair[1])):
+        if len(item) >= room * _MOST_CHARACTERS_A_TOKEN:
+            return None
+        alone = rendered(text_block(join_json(split.frame, {slot: item})), layout.format)
+        if not fits(alone["text"], room):
+            return None
+    return split
+
+
+def _of_blocks(layout: Layout, pieces: list[Piece]) -> Result:
+    content = tuple(
+        rendered(with_text(block.shell, text), layout.format if block.frame and whole else None)
+        for block, text, whole in pieces
+    )
+    whole = all(piece.whole for piece in pieces)
+    return Result(content, layout.echo and layout.echo.of([p.text for p in pieces], whole=whole))
+
+
+def _of_structured(layout: Layout, pieces: list[Piece]) -> Result:
+    ((_, text, whole),) = pieces
+    structured: Json = load_json(text) if whole else {"text": text}
+    return Result(structured=structured)
+
+
+def _tokens_of(shown: Result) -> int:
+    """Of its text or of its structured content, whichever has more."""
+    forms = {"\n".join(shown_texts(shown))}
+    if shown.structured is not None:
+        forms.add(compact(shown.structured))
+    return max(map(count_tokens, forms))
+
+
+def _fill(
+    stored: StoredResult,
+    start: int,
+    stop: int,
+    room: int,
+    show: Callable[[Layout, list[Piece]], Result],
+) -> tuple[int, Result]:
+    def shown(end: int) -> Result:
+        return show(stored.layout, stored.pieces(start, end))
+
+    def farthest(ends: Sequence[int]) -> int | None:
+        return _farthest(start, ends, room, lambda end: _tokens_of(shown(end)))
+
+    limit = min(stop, start + room * _MOST_CHARACTERS_A_TOKEN)
+    ends = _line_ends(stored, start, limit, room)
+    if limit == stop and stop not in ends[-1:] and not stored.starts_line(stop):
+        ends.append(stop)
+    # If no line fits, the first is cut, but never just before its break: that may be padding.
+    end = farthest(ends) or farthest(range(start + 1, (ends or [limit])[0] - 1)) or start + 1
+    return end, shown(end)
+
+
+def _line_ends(stored: StoredResult, start: int, limit: int, room: int) -> list[int]:
+    """Where a page may end. A later block that could have a page to itself is not broken into."""
+    ends: list[int] = []
+    for part in stored.parts(start, limit):
+        block = stored.layout.blocks[part.block]
+        if block.start > start and block.end - block.start < 4 * room:
+            if part.end == block.end <= limit:
+                ends.append(block.end)
+            continue
+        first = max(start, part.start)
+        text = stored.read(first, min(limit, part.end))
+        ends += (first + found.end() for found in re.finditer("\n", text))
+        if block.frame and not stored.starts_line(first):
+            return ends[:1]  # The tail of an item that was too long gets a page of its own.
+    return ends
+
+
+def _farthest(start: int, ends: Sequence[int], room: int, cost: Callable[[int], int]) -> int | None:
+    """Interpolation search for an end that nearly fills the room, or else the last that fits."""
+    fitting, too_far = -1, len(ends)
+    reach, guesses = 2.0 * room, _GUESSES
+    while too_far - fitting > 1:
+        index = bisect_right(ends, start + reach) - 1 if guesses > 0 else (fitting + too_far) // 2
+        index = min(max(index, fitting + 1), too_far - 1)
+        tokens = cost(ends[index])
+        if 0.9 * room <= tokens <= room:
+            return ends[index]
+        fitting, too_far = (index, too_far) if tokens <= room else (fitting, index)
+        reach, guesses = (ends[index] - start) * 0.96 * room / max(tokens, 1), guesses - 1
+    return ends[fitting] if fitting >= 0 else None

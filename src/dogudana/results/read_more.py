@@ -1,17 +1,19 @@
 """The built-in tool that reads on in a cut result, without running its tool again."""
 
 import asyncio
-from collections.abc import Callable
+import json
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from dogudana.core import Call, Code, Definition, JsonObject, Language, Offer, Result, ToolError
-from dogudana.results.cursors import Cursor, Ruler
-from dogudana.results.matching import matching
-from dogudana.results.pages import page
-from dogudana.results.paging import Cutter, is_within
-from dogudana.results.stored_result import Layout, Scroll
-from dogudana.store import tables
-from dogudana.text import Phrase
+from dogudana.results.content import is_within
+from dogudana.results.cursors import Cursor, open_cursor
+from dogudana.results.paging import first_page, page
+from dogudana.results.stored_result import CHARACTERS, ITEMS, Layout, Numbering, StoredResult
+from dogudana.text import Phrase, shorten
 
 if TYPE_CHECKING:
     from dogudana.store.database import Store
@@ -45,15 +47,14 @@ PARAMETERS: dict[str, tuple[JsonObject, Phrase]] = {
     ),
 }
 
-UNKNOWN_CURSOR = Phrase(
-    "This cursor is unknown or has expired.", "この cursor は存在しないか、期限が切れています。"
-)
-UNKNOWN_CURSOR_HINT = Phrase(
-    "Copy next_cursor exactly from a notice that has `truncated` and `hint`; a tool's own cursor "
-    "goes back to that tool. If it has expired, call the original tool again, if that only reads.",
-    "`truncated` と `hint` のある通知から next_cursor を正確に写してください。ツール自身の "
-    "cursor はそのツールに渡します。期限切れなら、読み取り専用の場合に限り元のツールを"
-    "呼び直してください。",
+_MOST_LINES = 5000
+_LONGEST_LINE = 2000
+_EXCERPT_REACH = 200
+
+NO_MATCH = Phrase("Nothing matches {text}.", "{text} に一致する箇所はありません。")
+STOPPED = Phrase(
+    "There are more matches. Search the original cursor again with start={start}.",
+    "一致する箇所はまだあります。元の cursor に start={start} を付けて検索し直してください。",
 )
 BAD_RANGE = Phrase(
     "The range is empty: the result has {total} {unit}.",
@@ -90,57 +91,81 @@ def read_more_offer(store: Callable[[], "Store"], shelf: str, language: Language
 
 def _read(call: Call, store: Callable[[], "Store"], shelf: str) -> Result:
     arguments, language = call.arguments, call.language
-    scroll, cursor = _open(call, store(), shelf)
+    stored, cursor = open_cursor(call, store(), shelf)
     if not (arguments.get("match") or arguments.get("start") or arguments.get("end")):
-        return page(scroll, cursor, language)
+        return page(stored, cursor, language)
 
-    ruler = Ruler(scroll)
-    start = ruler.position_of(int(arguments.get("start") or 1))
-    stop = ruler.position_of(int(arguments.get("end") or ruler.total) + 1)
+    numbering = Numbering(stored)
+    start = numbering.position_of(int(arguments.get("start") or 1))
+    stop = numbering.position_of(int(arguments.get("end") or numbering.total) + 1)
     if start >= stop:
         raise ToolError(
             Code.INVALID_ARGUMENTS,
-            BAD_RANGE.say(language, total=ruler.total, unit=ruler.unit),
-            hint=BAD_RANGE_HINT.say(language, total=ruler.total),
+            BAD_RANGE.say(language, total=numbering.total, unit=numbering.unit),
+            hint=BAD_RANGE_HINT.say(language, total=numbering.total),
             category="validation",
         )
     if text := arguments.get("match"):
         context = arguments.get("context")
-        found = Result.of(matching(scroll, start, stop, text, context and int(context), language))
-        layout = Layout(scroll.layout.tool, [], scroll.layout.max_tokens)
+        found = Result.of(_matching(stored, start, stop, text, context and int(context), language))
+        layout = Layout(stored.layout.tool, [], stored.layout.max_tokens)
         if is_within(found, layout.max_tokens):
             return found
-        return Cutter(call, layout, store, shelf).cut(found)
-    if ruler.in_structured:
-        return page(scroll, Cursor(scroll.id, scroll.layout.divide, stop, start), language)
-    return page(scroll, Cursor(scroll.id, start, stop), language)
+        return first_page(found, call, layout, store, shelf)
+    if numbering.in_structured:
+        return page(stored, Cursor(stored.id, stored.layout.divide, stop, start), language)
+    return page(stored, Cursor(stored.id, start, stop), language)
 
 
-def _open(call: Call, store: "Store", shelf: str) -> tuple[Scroll, Cursor]:
-    """Another caller's cursor gets the same answer as one that never existed."""
-
-    unknown = ToolError(
-        Code.INVALID_ARGUMENTS,
-        UNKNOWN_CURSOR.say(call.language),
-        hint=UNKNOWN_CURSOR_HINT.say(call.language),
-        category="validation",
-    )
-    cursor = Cursor.read(call.arguments["cursor"])
-    stored = cursor and tables.pages.layout(store, cursor.id, shelf, call.caller)
-    if not cursor or not stored:
-        raise unknown
-    layout = Layout.from_json(stored)
-    stop = layout.size if cursor.stop is None else cursor.stop
-    if cursor.data_at is None:
-        in_bounds = cursor.at < min(stop, layout.divide)
+def _matching(
+    stored: StoredResult, start: int, stop: int, text: str, context: int | None, language: Language
+) -> str:
+    """`N: line` for a match and `N- line` for its context. Case is ignored."""
+    numbering = Numbering(stored)
+    # In JSON the text may have been written with escapes.
+    spellings = {text, *(json.dumps(text, ensure_ascii=only)[1:-1] for only in (True, False))}
+    pattern = re.compile("|".join(map(re.escape, sorted(spellings))), re.IGNORECASE)
+    if context is None:
+        context = 0 if numbering.unit is ITEMS else 2
+    first = numbering.number_at(start)
+    if numbering.unit is CHARACTERS:
+        excerpts = _excerpts(stored.read(start, stop), pattern)
+        found: Iterator[tuple[int, str]] = ((first + at, f": {text}") for at, text in excerpts)
     else:
-        in_bounds = cursor.at <= layout.divide <= cursor.data_at < stop
-    if not in_bounds or stop > layout.size:
-        raise unknown
+        found = _by_line(stored.lines(start, stop), first, pattern, context)
+    shown = [f"{number}{line}" for number, line in islice(found, _MOST_LINES)]
+    if beyond := next(found, None):
+        shown.append(STOPPED.say(language, start=beyond[0]))
+    return "\n".join(shown) or NO_MATCH.say(language, text=json.dumps(text, ensure_ascii=False))
 
-    def fetch(number: int) -> bytes:
-        if (data := tables.pages.chunk(store, cursor.id, number)) is None:
-            raise unknown
-        return data
 
-    return Scroll(cursor.id, layout, fetch), cursor
+def _by_line(
+    lines: Iterator[str], first: int, pattern: re.Pattern[str], context: int
+) -> Iterator[tuple[int, str]]:
+    before: deque[tuple[int, str]] = deque(maxlen=context)
+    context_until = 0
+    for number, line in enumerate(lines, first):
+        if pattern.search(line):
+            yield from ((n, f"- {shorten(near, _LONGEST_LINE)}") for n, near in before)
+            before.clear()
+            context_until = number + context
+            if len(line) <= _LONGEST_LINE:
+                yield number, f": {line}"
+            else:
+                yield from ((number, f": {excerpt}") for _, excerpt in _excerpts(line, pattern))
+        elif number <= context_until:
+            yield number, f"- {shorten(line, _LONGEST_LINE)}"
+        else:
+            before.append((number, line))
+
+
+def _excerpts(line: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+    shown_until = 0
+    for found in pattern.finditer(line):
+        if found.end() > shown_until:
+            start, shown_until = (
+                max(found.start() - _EXCERPT_REACH, 0),
+                found.end() + _EXCERPT_REACH,
+            )
+            excerpt = "…" * (start > 0) + line[start:shown_until] + "…" * (shown_until < len(line))
+            yield found.start(), excerpt

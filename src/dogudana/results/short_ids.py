@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import lru_cache
+from urllib.parse import quote
 
 from dogudana.core import MAX_DEPTH, Json
-from dogudana.results.content import looks_like_json, read_json, write_json
 from dogudana.text.words import split_name, vocabulary
 
 PREFIX = "id~"
@@ -14,14 +14,19 @@ PREFIX = "id~"
 UUID = "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
 Swap = Callable[[str], str]
+Lookup = Callable[[str, bool], str | None]
+"""A short id's long one, if it is known. The flag says that it can be nothing but a short id."""
 
-_SHORT = re.compile(rf"(?<![\w~]){PREFIX}[0-9A-Za-z]{{1,80}}(?![\w~])")
+_SHORT = re.compile(rf"{PREFIX}[0-9A-Za-z]{{1,80}}")
+# As it may be written inside a query, a URL or JSON that is still text.
+_MENTION = re.compile(r"id(~|%7e|\\u007e)([0-9]{1,80})", re.I | re.A)
+_BEFORE_URL_QUERY = re.compile(r"(?:https?://|/)[^\s?]*\?")
+_UNMISTAKABLE_DIGITS = 6
 _PLAINLY_AN_ID = re.compile(
     rf"([A-Za-z]{{1,16}}[_:-])?{UUID}|[a-z]{{1,16}}_(?=[A-Za-z]*[0-9])[A-Za-z0-9]{{20,100}}"
 )
 # Something that is only an id by its key must not read as words, a date, a path or an address.
 _OPAQUE = re.compile(r"(?=.*[A-Za-z0-9]{12})(?=.*[0-9]|.*([a-z][A-Z].*){3})[\w=+-]{16,400}", re.A)
-_LITERAL = re.compile(r"""("(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|[\w~]++)(\s*+[:=])?""", re.S)
 
 _ID_WORDS = vocabulary("gid guid id identifier ids oid sha uid uuid uuids")
 _FREE_TEXT_WORDS = vocabulary("""
@@ -62,56 +67,45 @@ def _is_long_id(text: str, key: str) -> bool:
     return word in _ID_WORDS and _OPAQUE.fullmatch(text) is not None
 
 
-def swap_short_ids(arguments: Json, swap: Swap, strings: Collection[str] = ()) -> Json:
-    """A copy of arguments as they were sent. JSON in a parameter named in `strings` is text."""
-
-    def walk(value: Json, key: str, depth: int) -> Json:
-        if depth > MAX_DEPTH:
-            return value
-        if isinstance(value, dict):
-            return {name: walk(field, str(name), depth + 1) for name, field in value.items()}
-        if isinstance(value, list):
-            return [walk(item, key, depth + 1) for item in value]
-        if not isinstance(value, str) or PREFIX not in value:
-            return value
-        word = _last_word(key)
-        if word in _FREE_TEXT_WORDS:
-            return value
-        if word in _ID_WORDS or _SHORT.fullmatch(value.strip()):
-            return _SHORT.sub(lambda found: swap(found[0]), value)
-        if depth == 0 or (looks_like_json(value) and key not in strings):
-            return in_source(value, key, depth + 1)
-        return value
-
-    def in_source(source: str, key: str, depth: int) -> str:
-        """JSON that is still a string, and may be malformed."""
-        if (parsed := read_json(source)) is not None:
-            walked = walk(parsed, key, depth)
-            return source if walked == parsed else write_json(walked)
-
-        def literal(found: re.Match[str]) -> str:
-            nonlocal key
-            inner = found[1].strip("\"'")
-            if found[2]:
-                key = inner
-                return found[0]
-            if not key and looks_like_json(inner) and (twice := read_json(f"[{found[1]}]")):
-                return write_json(walk(twice[0], key, depth))
-            return found[0].replace(inner, walk(inner, key, depth))
-
-        return _LITERAL.sub(literal, source)
-
-    return walk(arguments, "", 0)
+class RepeatedKeyError(ValueError):
+    """An object has both forms of one id as keys."""
 
 
-def mentions_short_id(value: Json, depth: int = 0) -> bool:
-    """A quick test, since most calls hold none."""
+def swap_short_ids(value: Json, swap: Lookup, key: str = "", depth: int = 0) -> Json:
+    """A copy of arguments as they were sent, with every short id swapped, in keys and text too."""
     if isinstance(value, str):
-        return PREFIX in value
-    if depth > MAX_DEPTH or not isinstance(value, dict | list):
-        return False
-    children = value.values() if isinstance(value, dict) else value
-    return any(mentions_short_id(child, depth + 1) for child in children)
+        return _swap_in_text(value, swap, key)
+    if depth > MAX_DEPTH:
+        return value  # Validation refuses it.
+    if isinstance(value, list | tuple):
+        return [swap_short_ids(item, swap, key, depth + 1) for item in value]
+    if not isinstance(value, dict):
+        return value
+    swapped = {}
+    for name, field in value.items():
+        if (long := swap_short_ids(name, swap)) in swapped:
+            raise RepeatedKeyError(long)
+        swapped[long] = swap_short_ids(field, swap, str(name), depth + 1)
+    return swapped
+
+
+def _swap_in_text(text: str, swap: Lookup, key: str) -> str:
+    is_free_text = _last_word(key) in _FREE_TEXT_WORDS
+    if _SHORT.fullmatch(text.strip()) and not is_free_text:
+        return swap(text.strip(), True) or text
+    url = _BEFORE_URL_QUERY.match(text)
+
+    def swapped(found: re.Match[str]) -> str:
+        # In `user_id~42`, the tilde may be an operator of the tool's own query language.
+        before = text[found.start() - 1 : found.start()]
+        stands_alone = not (before.isascii() and (before.isalnum() or before == "_"))
+        is_sure = stands_alone and (len(found[2]) >= _UNMISTAKABLE_DIGITS or not is_free_text)
+        if (long := swap(PREFIX + found[2], is_sure)) is None:
+            return found[0]
+        is_encoded = found[1].startswith("%") or (url and found.start() >= url.end())
+        return quote(long, safe="") if is_encoded else long
+
+    return _MENTION.sub(swapped, text)
 
 
 @lru_cache(maxsize=4096)

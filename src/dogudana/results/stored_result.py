@@ -5,20 +5,24 @@ Structured content that says something of its own follows the blocks.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby, islice
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from dogudana.core import JsonObject
-from dogudana.results.chunks import Chunks
-from dogudana.results.echo import Echo
-from dogudana.results.json_lists import Outline, filled
+from dogudana.results.content import TextCopy
+from dogudana.results.json_lists import SplitJson, join_json
+from dogudana.text import Phrase
+
+ITEMS = Phrase("items", "件")
+LINES = Phrase("lines", "行")
+CHARACTERS = Phrase("characters", "文字")
 
 CHUNK = 2**18
-"""In characters."""
+"""In characters. A page is read without fetching the other chunks."""
 
 
 class Block(NamedTuple):
@@ -39,6 +43,9 @@ class Part(NamedTuple):
     slot: int = 0
     padded: bool = False
     """Whether its last line break is ours."""
+    name: str = ""
+    """A list's dotted path."""
+    items: int = 0
 
 
 class Piece(NamedTuple):
@@ -52,12 +59,15 @@ class Piece(NamedTuple):
 
 @dataclass(slots=True)
 class Layout:
+    """Stored as JSON, so the names of its fields are part of the store's format."""
+
     tool: str
     filters: list[str]
     max_tokens: int
     format: str | None = None
     wrapped: bool = False
-    echo: Echo | None = None
+    echo: TextCopy | None = None
+    """Structured content that repeats the text is not stored, but made from each page."""
     blocks: list[Block] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
     divide: int = 0
@@ -69,13 +79,18 @@ class Layout:
     def size(self) -> int:
         return self.parts[-1].end if self.parts else 0
 
+    @property
+    def may_leave_out_lists(self) -> bool:
+        """Whether there is a list, and something else that could fill a page."""
+        return len(self.parts) > 1 and any(part.items for part in self.parts)
+
     def to_json(self) -> JsonObject:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> Self:
         tuples: JsonObject = {
-            "echo": stored["echo"] and Echo(*stored["echo"]),
+            "echo": stored["echo"] and TextCopy(*stored["echo"]),
             "blocks": [Block(*block) for block in stored["blocks"]],
             "parts": [Part(*part) for part in stored["parts"]],
         }
@@ -83,52 +98,43 @@ class Layout:
 
 
 class Writer:
-    def __init__(self, layout: Layout, chunks: Chunks) -> None:
-        self._layout = layout
-        self._chunks = chunks
-        self._pending: list[str] = []
-        self.size = 0
+    """Puts the text together, and notes in the layout where each block lies."""
 
-    def add_text(self, shell: JsonObject, text: str) -> None:
-        start, padded = self.size, not text.endswith("\n")
-        self._write([text, "\n"] if padded else [text])
-        self._layout.parts.append(Part(start, self.size, len(self._layout.blocks), padded=padded))
-        self._layout.blocks.append(Block(shell, None, start, self.size))
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._texts: list[str] = []
 
-    def add_json(self, shell: JsonObject, outline: Outline) -> None:
-        first, lists = self.size, outline.lists
-        # Short lists, such as a table's column names, go first: they explain the long ones.
-        long = self._layout.max_tokens // 2
-        for slot in sorted(range(len(lists)), key=lambda slot: lists[slot].length > long):
-            start = self.size
-            self._write(item + "\n" for item in outline.items(lists[slot]))
-            self._layout.parts.append(Part(start, self.size, len(self._layout.blocks), slot))
-        self._layout.blocks.append(Block(shell, outline.frame, first, self.size))
+    def add(self, shell: JsonObject, text: str, split: SplitJson | None) -> None:
+        start = self.layout.size
+        if split is None:
+            padded = not text.endswith("\n")
+            self._add_part(text + "\n" * padded, padded=padded)
+        else:
+            # Short lists, such as a table's column names, go first: they explain the long ones.
+            long = self.layout.max_tokens // 2
+            in_order = sorted(
+                enumerate(split.lists), key=lambda one: sum(map(len, one[1].items)) > long
+            )
+            for slot, (name, items) in in_order:
+                self._add_part("\n".join([*items, ""]), slot=slot, name=name, items=len(items))
+        self.layout.blocks.append(
+            Block(shell, split.frame if split else None, start, self.layout.size)
+        )
 
-    def finish(self) -> Chunks:
-        if self._pending:
-            self._flush()
-        return self._chunks
+    def chunks(self) -> list[bytes]:
+        text, before = "".join(self._texts), self.layout.lines_before
+        starts = range(0, len(text), CHUNK)
+        for start in starts:
+            before.append(before[-1] + text.count("\n", start, start + CHUNK))
+        return [text[start : start + CHUNK].encode(errors="surrogatepass") for start in starts]
 
-    def _write(self, texts: Iterable[str]) -> None:
-        for text in texts:
-            done = 0
-            while done < len(text):
-                piece = text[done : done + CHUNK - self.size % CHUNK]
-                self._pending.append(piece)
-                done += len(piece)
-                self.size += len(piece)
-                if self.size % CHUNK == 0:
-                    self._flush()
-
-    def _flush(self) -> None:
-        text = "".join(self._pending)
-        self._pending.clear()
-        self._chunks.append(text.encode(errors="surrogatepass"))
-        self._layout.lines_before.append(self._layout.lines_before[-1] + text.count("\n"))
+    def _add_part(self, text: str, **details: Any) -> None:
+        start, block = self.layout.size, len(self.layout.blocks)
+        self._texts.append(text)
+        self.layout.parts.append(Part(start, start + len(text), block, **details))
 
 
-class Scroll:
+class StoredResult:
     """Positions count characters, and lines count from 0."""
 
     def __init__(self, id: str, layout: Layout, fetch: Callable[[int], bytes]) -> None:
@@ -184,7 +190,7 @@ class Scroll:
             }
             if block.frame and self.starts_line(first) and self.starts_line(last):
                 items = {slot: lines[:-1].replace("\n", ",") for slot, lines in texts.items()}
-                pieces.append(Piece(block, filled(block.frame, items), True))
+                pieces.append(Piece(block, join_json(block.frame, items), True))
             else:
                 whole = (first, last) == (block.start, block.end)
                 pieces.append(Piece(block, "".join(texts.values()), whole))
@@ -195,3 +201,35 @@ class Scroll:
             number, offset = divmod(start, CHUNK)
             yield self._chunk(number)[offset : offset + end - start]
             start = (number + 1) * CHUNK
+
+
+class Numbering:
+    """The numbering, from 1, that notices and ranges use for the bulk of a result."""
+
+    def __init__(self, stored: StoredResult) -> None:
+        self._stored = stored
+        layout = stored.layout
+        self.in_structured = layout.size - layout.divide > 4 * layout.divide
+        self.start, self.end = (
+            (layout.divide, layout.size) if self.in_structured else (0, layout.divide)
+        )
+        self._first_line = stored.line_at(self.start)
+        self.total = stored.line_at(self.end) - self._first_line
+        self.unit = LINES
+        if any(block.frame for block in layout.blocks if self.start <= block.start < self.end):
+            self.unit = ITEMS
+        elif self.end - self.start > self.total * layout.max_tokens:
+            self.unit = CHARACTERS
+            self.total = self.end - self.start - stored.parts(self.end - 1, self.end)[0].padded
+
+    def number_at(self, position: int) -> int:
+        if self.unit is CHARACTERS:
+            return position - self.start + 1
+        return self._stored.line_at(position) - self._first_line + 1
+
+    def position_of(self, number: int) -> int:
+        if number > self.total:
+            return self.end
+        if self.unit is CHARACTERS:
+            return self.start + number - 1
+        return self._stored.start_of(self._first_line + number - 1)

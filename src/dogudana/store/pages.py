@@ -1,7 +1,7 @@
 """Results that were cut, kept in chunks so that a page is read without the rest."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import islice
 
 import sqlalchemy as sa
@@ -36,15 +36,9 @@ result_chunks = sa.Table(
 
 
 def save(
-    store: Store,
-    id: str,
-    shelf: str,
-    caller: Caller,
-    layout: JsonObject,
-    chunks: Iterable[bytes],
-    chunk_bytes: int,
+    store: Store, id: str, shelf: str, caller: Caller, layout: JsonObject, chunks: Sequence[bytes]
 ) -> None:
-    size = chunk_bytes + len(compact(layout))
+    size = sum(map(len, chunks)) + len(compact(layout))
     row = {"id": id, "shelf": shelf, "caller": caller.name, "role": caller.role, "size": size}
     with store.writing() as connection:
         store.lock(connection, "pages")
