@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from dogudana.search.fields import Fields
 from dogudana.search.japanese import english_words
-from dogudana.search.synonyms import synonyms
+from dogudana.search.synonyms import stem, synonyms
 from dogudana.text.words import words
 
 # Of the name, the description, the parameters' names, their descriptions, and the server's name.
@@ -27,11 +27,10 @@ _COURTESIES = re.compile(
     | (?<=['’])(?:d|ll|m|re|t|ve) )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NOT = re.compile(r"\bnot\b", re.IGNORECASE)
 # A question names no action, and is answered by a tool that looks something up.
 _QUESTION = re.compile(r"(?:(?P<whether>is|are|was|were|has|which)|what|who|when|where)\b", re.I)
-_LOOKUP = words("get")
-_STATE = words("get state status")
+_LOOKUP = ("get",)
+_STATE = ("get", "state", "status")
 _SWITCHING_ON = re.compile(r"\b(?:turn|switch|power)s? (?:\w+ ){0,3}on\b", re.I)
 
 
@@ -89,9 +88,8 @@ def _terms(text: str) -> list[str]:
     """Japanese counts in English too, so that either language finds the other."""
     if not text.isascii():
         text = " ".join([text, *english_words(text)])
-    text = _NOT.sub(" ", text)  # It would pass for the stem of "note".
     # "on" is a stop word, yet all that tells "turn on" from "turn off".
-    return words(text) + ["on" for _ in _SWITCHING_ON.finditer(text)]
+    return words(text, stem) + ["on" for _ in _SWITCHING_ON.finditer(text)]
 
 
 def _forms(term: str) -> tuple[str, str]:

@@ -1,8 +1,6 @@
-"""Words that tools' authors and their users exchange freely."""
+"""Words that search takes as alike: the forms of one word, and synonyms."""
 
-from functools import cache
-
-from dogudana.text.words import stem
+from functools import cache, lru_cache
 
 _GROUPS = """
     get fetch retrieve obtain show view display read
@@ -51,6 +49,14 @@ _GROUPS = """
     trip travel
     several multiple many batch
 """
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    import snowballstemmer  # It loads every language, which a shelf that lists need not wait for.
+
+    # A stemmer holds its word as state, so threads can't share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
 def synonyms(term: str) -> list[str]:

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
 
 _KANJI = "\u3400-\u9fff々"
 _KATAKANA = "ァ-ヺー"
@@ -38,31 +38,6 @@ def split_name(name: str) -> list[str]:
     return [piece.lower() for piece in _PIECE.findall(unicodedata.normalize("NFKC", name))]
 
 
-def words(text: str) -> list[str]:
-    """The terms that carry a text's meaning, in order.
-
-    English gives stems without stop words. Japanese is cut where its script changes: katakana
-    words stay whole, kanji give overlapping pairs, and hiragana, being mostly grammar, is dropped.
-    """
-    return terms_of(split_name(text))
-
-
-def terms_of(pieces: Iterable[str]) -> list[str]:
-    """`words`, for a text that is already split."""
-    return [*chain.from_iterable(map(_terms, pieces))]
-
-
-@lru_cache(maxsize=65536)
-def _terms(piece: str) -> tuple[str, ...]:
-    first = piece[0]
-    if piece in STOP_WORDS or "ぁ" <= first <= "ゖ":
-        return ()
-    if "\u3400" <= first <= "\u9fff" and len(piece) > 2:
-        return tuple(piece[at : at + 2] for at in range(len(piece) - 1))
-    # サーバー and サーバ are one word.
-    return (stem(piece) if piece.isascii() else piece.rstrip("ー") or piece,)
-
-
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     """A lower-case English word without its inflection: "creates" and "creating" give "creat"."""
@@ -75,6 +50,31 @@ def stem(word: str) -> str:
         if len(word) > 3 and word[-1] == word[-2] and word[-1] not in "lsfz":
             word = word[:-1]
     return word[:-1] if len(word) > 3 and word.endswith("e") else word
+
+
+def words(text: str, stem: Callable[[str], str] = stem) -> list[str]:
+    """The terms that carry a text's meaning, in order.
+
+    English gives stems without stop words. Japanese is cut where its script changes: katakana
+    words stay whole, kanji give overlapping pairs, and hiragana, being mostly grammar, is dropped.
+    """
+    return terms_of(split_name(text), stem)
+
+
+def terms_of(pieces: Iterable[str], stem: Callable[[str], str] = stem) -> list[str]:
+    """`words`, for a text that is already split."""
+    return [*chain.from_iterable(map(_terms, pieces, repeat(stem)))]
+
+
+@lru_cache(maxsize=65536)
+def _terms(piece: str, stem: Callable[[str], str]) -> tuple[str, ...]:
+    first = piece[0]
+    if piece in STOP_WORDS or "ぁ" <= first <= "ゖ":
+        return ()
+    if "\u3400" <= first <= "\u9fff" and len(piece) > 2:
+        return tuple(piece[at : at + 2] for at in range(len(piece) - 1))
+    # サーバー and サーバ are one word.
+    return (stem(piece) if piece.isascii() else piece.rstrip("ー") or piece,)
 
 
 @lru_cache(maxsize=65536)
