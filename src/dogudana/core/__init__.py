@@ -7,7 +7,8 @@ from dogudana.core.errors import Category, Code, Problem, ToolError
 from dogudana.core.finding import Failure, Finding, Severity
 from dogudana.core.policy import Policy, Rate, Risk, RiskBasis, Role
 from dogudana.core.result import Result, text_block
-from dogudana.core.tool import Offer, Source, Tool, UnreachableError
+from dogudana.core.snapshot import Snapshot
+from dogudana.core.tool import Hold, Offer, Source, Tool, UnreachableError
 from dogudana.core.values import (
     MAX_DEPTH,
     MAX_MESSAGE_BYTES,
@@ -38,6 +39,7 @@ __all__ = [
     "Failure",
     "Finding",
     "Guard",
+    "Hold",
     "Json",
     "JsonObject",
     "Language",
@@ -53,6 +55,7 @@ __all__ = [
     "RiskBasis",
     "Role",
     "Severity",
+    "Snapshot",
     "Source",
     "Tool",
     "ToolError",

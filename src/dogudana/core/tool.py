@@ -3,12 +3,25 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from types import MappingProxyType
 
 from dogudana.core.call import Call, Client, Proceed, ProtocolError
 from dogudana.core.definition import Definition
 from dogudana.core.policy import Policy
 from dogudana.core.values import Json, JsonObject, compact
+
+
+class Hold(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    BREAKING = "breaking"
+    RISKIER = "riskier"
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether there is a reviewed definition to show, of a tool that still exists."""
+        return self in (Hold.BREAKING, Hold.RISKIER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +42,10 @@ class Offer:
     """The Python function, if that is what the tool is."""
     check: Callable[[Call], object] | None = None
     """Raises the `ToolError` that `run` would for arguments that only the tool can judge."""
+    aliases: tuple[str, ...] = ()
+    """Other names that `only` and `exclude` know it by, such as an operation's method and path."""
+    held: Hold | None = None
+    """Why it may not run until a person has reviewed a change."""
 
 
 class UnreachableError(Exception):
@@ -60,6 +77,10 @@ class Source:
 
     async def stop(self) -> None:
         """Let go of everything. Safe to call in any state, and from any task."""
+
+    def masked(self, value: Json) -> Json:
+        """A copy without the secrets that this source was given, which it may quote."""
+        return value
 
     async def ready(self) -> None:
         """Return once a request could be sent, or raise `UnreachableError`."""
