@@ -11,9 +11,8 @@ from dogudana.providers.aliases import tool_aliases
 from dogudana.providers.convert import Converter, ExportError
 from dogudana.providers.convert_strict import StrictConverter
 from dogudana.providers.limits import EXPORT_TARGETS, Evidence, Need, Size
-from dogudana.providers.sizes import OF_A_REQUEST
 from dogudana.providers.targets import limits_of
-from dogudana.providers.violations import Violation, oversize, violations
+from dogudana.providers.violations import OF_A_REQUEST, Violation, oversize, violations
 from dogudana.schema.flaws import flaws
 from dogudana.schema.normalize import normalize
 from dogudana.schema.walk import without

@@ -4,9 +4,8 @@ from dogudana.audit.rule import Example, Hit, shelf_rule
 from dogudana.audit.rules.compatibility import AS_FOUND, hit
 from dogudana.audit.subject import Scope
 from dogudana.core import Failure, Severity
-from dogudana.providers.sizes import OF_A_REQUEST
 from dogudana.providers.targets import limits_of
-from dogudana.providers.violations import oversize
+from dogudana.providers.violations import OF_A_REQUEST, oversize
 from dogudana.text import Phrase
 
 FOR_ROLE = Phrase("Role {role}: {violation}", "ロール {role}: {violation}")

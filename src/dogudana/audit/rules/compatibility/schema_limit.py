@@ -4,7 +4,7 @@ from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.rules.compatibility import AS_FOUND, DESCRIPTIONS, violation_hits
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, JsonObject, Severity
-from dogudana.providers.sizes import OF_A_TOOL
+from dogudana.providers.violations import OF_A_TOOL
 from dogudana.text import Phrase
 
 _OF_A_SCHEMA = [size for size in OF_A_TOOL if size not in DESCRIPTIONS]
