@@ -63,14 +63,42 @@ def cluster():
         yield running
 
 
+@pytest.fixture(scope="session")
+def pgbouncer(cluster):
+    """The port of a pooler in transaction mode, which keeps no state between transactions."""
+    program = need(shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer"), "PgBouncer")
+    port, config = free_port(), cluster.folder / "pgbouncer.ini"
+    config.write_text(
+        f"[databases]\n* = host=127.0.0.1 port={cluster.port} user=postgres\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+        "server_reset_query = DISCARD ALL\nserver_reset_query_always = 1\n"
+        "log_connections = 0\nlog_disconnections = 0\nlog_stats = 0\n"
+    )
+    options = {"user": cluster.user, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([program, config], **options) as process:
+        try:
+            assert any("process up" in line for line in process.stderr)
+            yield port
+        finally:
+            process.kill()
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def store_location(request, private_store, monkeypatch):
-    """An empty store of each kind, which is also the default one for this test."""
+    """An empty store of each kind, which is also the default one for this test.
+
+    A test that names "pgbouncer" as an indirect parameter gets PostgreSQL behind that.
+    """
     from dogudana.store.database import Store
 
     location = str(private_store)
-    if request.param == "postgres":
-        location = request.getfixturevalue("cluster").new_database()
+    if request.param != "sqlite":
+        cluster = request.getfixturevalue("cluster")
+        location = cluster.new_database()
+    if request.param == "pgbouncer":
+        port = request.getfixturevalue("pgbouncer")
+        location = location.replace(f":{cluster.port}/", f":{port}/")
     monkeypatch.setenv("DOGUDANA_STORE", location)
     yield location
     Store.at(location).disconnect()

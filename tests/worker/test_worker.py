@@ -19,7 +19,7 @@ from dogudana.config.settings import AgentSettings
 from dogudana.store import approvals
 from dogudana.store.database import Store
 from dogudana.worker import Worker, schedules, worker
-from tests.support import DOGUDANA
+from tests.support import DOGUDANA, cli
 from tests.support.agents import effects, write_shelf
 from tests.support.killing import trial
 from tests.support.model_server import ModelServer, calls
@@ -123,6 +123,7 @@ async def test_a_run_paused_by_hand_goes_on_after_the_decision(tmp_path, monkeyp
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
+@pytest.mark.parametrize("store_location", ["sqlite", "postgres", "pgbouncer"], indirect=True)
 def test_two_workers_make_each_run_once_and_stop_cleanly(tmp_path, store_location):
     with ModelServer(then=note_then_answer) as server:
         write_shelf(tmp_path, server, **EVERY_SECOND)
@@ -149,6 +150,13 @@ def test_two_workers_make_each_run_once_and_stop_cleanly(tmp_path, store_locatio
     assert [each - int(both_up) for each in times] == [1, 2, 3]
     assert len(effects(tmp_path)) == sum(len(run.calls) for run in runs)
     assert len(server.requests) == sum(len(run.replies) for run in runs)
+
+
+def test_a_variable_that_would_send_schedules_elsewhere_is_refused(tmp_path):
+    with ModelServer(then=note_then_answer) as server:
+        write_shelf(tmp_path, server, **EVERY_SECOND)
+        done = cli("worker", cwd=tmp_path, env={"DBOS__CLOUD": "true"})
+    assert done.returncode == 2 and "Unset it" in done.stderr
 
 
 def _runs():

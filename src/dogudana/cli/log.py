@@ -9,6 +9,7 @@ from dogudana.cli.output import say, show, show_json, show_table
 from dogudana.core import JsonObject, compact
 from dogudana.shelf import Shelf
 from dogudana.store import calls
+from dogudana.store.calls import CallRow
 from dogudana.text import Phrase, SetupError, moment, shorten
 
 NO_CALLS = Phrase("No calls are logged in {place}.", "{place} に該当する呼び出しはありません。")
@@ -90,12 +91,12 @@ def _show_one(shelf: Shelf, id: str, output_format: str) -> None:
             show(f"{name}: {value if isinstance(value, str) else compact(value)}")
 
 
-def _as_json(row: JsonObject) -> JsonObject:
+def _as_json(row: CallRow) -> JsonObject:
     took = row["milliseconds"]
-    return row | {"at": moment(row["at"]), "milliseconds": took and round(took, 3)}
+    return {**row, "at": moment(row["at"]), "milliseconds": took and round(took, 3)}
 
 
-def _cells(row: JsonObject, shelf: Shelf) -> list[object]:
+def _cells(row: CallRow, shelf: Shelf) -> list[object]:
     fine = DRY_RUN if row["dry_run"] else REPEAT if row["replayed"] else OK
     said = (fine if row["ok"] else UNFINISHED).say(shelf.language)
     outcome = said if row["ok"] else row["error"] or said

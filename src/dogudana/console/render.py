@@ -1,6 +1,5 @@
 """Templates. Whatever they print is escaped, and has its hidden characters spelt out."""
 
-import json
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -11,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from dogudana.core import Json, Language, compact
+from dogudana.core.values import dump_json
 from dogudana.text import Message, Phrase, moment, shorten, visible
 
 _SPELT_OUT = re.compile(r"&lt;U\+[0-9A-F]{4,6}&gt;")
@@ -69,7 +69,7 @@ def marked(text: str) -> Markup:
 
 
 def pretty(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)
+    return dump_json(value, ensure_ascii=False, indent=2)
 
 
 def _url(page: str, /, **fields: object) -> str:

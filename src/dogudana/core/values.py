@@ -41,14 +41,20 @@ def read_number(text: str) -> float | Decimal:
         exact = Decimal(text)
         if exact == Decimal(repr(number)):
             return number
-        if len(text) <= MAX_DIGITS and abs(exact.adjusted()) <= MAX_DIGITS:
+        if _is_within_limit(exact):
             return exact
     shown = text if len(text) <= 40 else f"{text[:40]}..."
     raise ValueError(f"the number {shown} is past the limit of {MAX_DIGITS} digits")
 
 
+def _is_within_limit(number: Decimal) -> bool:
+    size = max(len(number.as_tuple().digits), abs(number.adjusted()))
+    return number.is_finite() and size <= MAX_DIGITS
+
+
 def _tagged(value: object) -> str:
-    if isinstance(value, Decimal) and value.is_finite():
+    """A Decimal that `load_json` would refuse stays a string, so what is stored can be read."""
+    if isinstance(value, Decimal) and _is_within_limit(value):
         return _TAG + str(value).lower().replace("+", "")
     return str(value)
 
@@ -85,7 +91,10 @@ def digest(value: Json) -> str:
 
 
 def tag_numbers(value: Json) -> Json:
-    """For another library's serializer: each Decimal as a string that `untag_numbers` restores."""
+    """For another library's serializer: each Decimal as a string that `untag_numbers` restores.
+
+    A value that holds no Decimal is returned itself.
+    """
     text = _COMPACT.encode(value)
     return json.loads(text) if _TAG in text else value
 

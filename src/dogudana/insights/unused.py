@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from dogudana.core import Approval, ApprovalState, Failure, JsonObject, Tool
 from dogudana.insights.evidence import Evidence
@@ -83,6 +84,8 @@ def granted_approvals(evidence: Evidence) -> Iterator[Insight]:
 def _relaxed(tool: Tool, granted: Sequence[Approval]) -> tuple[Message, JsonObject]:
     for name in granted[0].arguments:
         values = [approval.arguments.get(name) for approval in granted]
+        # TOML can't hold a Decimal.
+        values = [float(value) if isinstance(value, Decimal) else value for value in values]
         amounts = [value for value in values if isinstance(value, int | float)]
         if _MAGNITUDES.intersection(split_name(name)) and len(amounts) == len(values):
             rule = (tool.policy.approval_if or {}) | {name: {"exclusiveMinimum": max(amounts)}}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from dogudana.core import Code, JsonObject
-from dogudana.store.calls import calls
+from dogudana.store.calls import CallRow, calls, typed
 from dogudana.store.database import Store
 
 STRETCH = 100_000
@@ -54,7 +54,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    calls: list[JsonObject]
+    calls: list[CallRow]
     """Newest first."""
     more: Place | None
     """Where the search would go on, unless it has reached the start of the log."""
@@ -113,7 +113,7 @@ def search(
             is_earlier = (calls.c.at < before.at) | (calls.c.id < before.id)
             query = query.where(calls.c.at <= before.at, is_earlier)
         query = query.order_by(newest_first, calls.c.id.desc()).limit(limit + 1)
-        rows = [dict(row) for row in connection.execute(query).mappings()]
+        rows = [typed(row) for row in connection.execute(query)]
     if len(rows) > limit:
         return Found(rows[:limit], Place(rows[limit - 1]["at"], rows[limit - 1]["id"]))
     return Found(rows, None if floor is None else Place(floor))

@@ -3,11 +3,43 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
+from typing import Any, TypedDict, cast
 
 import sqlalchemy as sa
 
-from dogudana.core import JsonObject
+from dogudana.core import Json, JsonObject
 from dogudana.store.database import Store, metadata, storable, stored_json
+
+
+class CallRow(TypedDict):
+    """One call, as the table `calls` holds it."""
+
+    id: str
+    at: float
+    shelf: str
+    tool: str
+    risk: str | None
+    caller: str
+    role: str | None
+    arguments: Json
+    ok: bool | None
+    error: str | None
+    category: str | None
+    message: str | None
+    hint: str | None
+    milliseconds: float | None
+    result_bytes: int | None
+    attempts: int
+    dry_run: bool
+    replayed: bool
+    truncated: bool
+    repairs: list[JsonObject] | None
+    faults: list[str] | None
+    approval_id: str | None
+    parent_id: str | None
+    run_id: str | None
+    traceback: str | None
+
 
 calls = sa.Table(
     "calls",
@@ -46,17 +78,18 @@ _PRUNED_AT_ONCE = 5000
 """Few enough that other writers never wait long for the lock."""
 
 
-def put(store: Store, connection: sa.Connection, rows: Sequence[JsonObject]) -> None:
+def put(store: Store, connection: sa.Connection, rows: Sequence[CallRow]) -> None:
     """Add whole rows. One that is there already, as a write's is, is replaced.
 
     Every call pays for this, and SQLAlchemy's own binding would cost more than the guards do.
     """
-    for row in rows:
+    by_name = cast(Sequence[JsonObject], rows)  # Columns are picked at run time from here on.
+    for row in by_name:
         for name in _FREE_TEXT:
             if (text := row[name]) and not (text.isascii() and text.isprintable()):
                 row[name] = storable(text)
     # Most of a row is null, and the driver is slowest at binding that.
-    for names, alike in groupby(rows, _filled_columns):
+    for names, alike in groupby(by_name, _filled_columns):
         values = [
             tuple([stored_json(row[name]) if name in _JSON else row[name] for name in names])
             for row in alike
@@ -76,10 +109,14 @@ def _upsert(names: tuple[str, ...], is_sqlite: bool) -> str:
     return f"{insert} ON CONFLICT (id) DO UPDATE SET {changes}"
 
 
-def get(store: Store, id: str) -> JsonObject | None:
+def typed(row: sa.Row[*tuple[Any, ...]]) -> CallRow:
+    return cast(CallRow, row._asdict())
+
+
+def get(store: Store, id: str) -> CallRow | None:
     with store.reading() as connection:
         row = connection.execute(calls.select().where(calls.c.id == storable(id))).first()
-    return row._asdict() if row else None
+    return typed(row) if row else None
 
 
 def find(
@@ -89,7 +126,7 @@ def find(
     since: float | None = None,
     limit: int = 50,
     **columns: str | bool | None,
-) -> list[JsonObject]:
+) -> list[CallRow]:
     """The newest first. Each of `columns` that is not None must be equal."""
     query = calls.select().order_by(calls.c.at.desc()).limit(limit)
     for name, value in columns.items():
@@ -102,7 +139,7 @@ def find(
     if since is not None:
         query = query.where(calls.c.at >= since)
     with store.reading() as connection:
-        return [row._asdict() for row in connection.execute(query)]
+        return [typed(row) for row in connection.execute(query)]
 
 
 def prune(store: Store, shelf: str | None, before: float) -> int:

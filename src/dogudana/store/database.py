@@ -15,12 +15,16 @@ from pydantic_core import to_json
 from sqlalchemy.dialects import sqlite
 
 from dogudana.core import compact
+from dogudana.core.values import load_json, tag_numbers, untag_numbers
 from dogudana.store import migrations
 from dogudana.text import Message, Phrase, SetupError, user_path
 
 metadata = sa.MetaData()
 
 LOCK_WAIT_SECONDS = 5
+# PgBouncer in transaction mode may give each transaction another session, which lacks the
+# statements that were prepared in the last.
+POSTGRES_OPTIONS = {"connect_timeout": LOCK_WAIT_SECONDS, "prepare_threshold": None}
 
 FAILED = Phrase(
     "The store {place} can't be used: {reason}. {cure}",
@@ -38,6 +42,12 @@ CURE_OTHER = Phrase(
     "Check it, or name another with --store or DOGUDANA_STORE.",
     "ストアを確認するか、--store か DOGUDANA_STORE で別のストアを指定してください。",
 )
+REPLACED = Phrase(
+    "{file} was deleted or replaced while the store was in use, so this process no longer sees "
+    "the keys and approvals that others do. Restart it.",
+    "ストアの使用中に {file} が削除または置換されたため、このプロセスからは、他のプロセスと同じ"
+    "キーや承認が見えません。プロセスを再起動してください。",
+)
 NO_DRIVER = Phrase(
     "A PostgreSQL store needs the extra `postgres`. Install `dogudana[postgres]`.",
     "PostgreSQL のストアには extra の `postgres` が必要です。"
@@ -51,7 +61,33 @@ BAD_URL = Phrase(
 
 
 class StoreError(SetupError):
-    """The store is locked, full, unreachable or too new."""
+    """The store is locked, full, unreachable, replaced or too new."""
+
+
+class _SqliteFiles:
+    """Detects that a database's files were unlinked, which SQLite goes on using in silence."""
+
+    def __init__(self, path: str) -> None:
+        # While it is open, SQLite keeps the write-ahead log, and no inode number is reused.
+        self._connection = sqlite3.connect(path, LOCK_WAIT_SECONDS, check_same_thread=False)
+        self._connection.execute("PRAGMA schema_version").fetchall()
+        files = (path, f"{path}-wal", f"{path}-shm")
+        self._inodes = {file: inode for file in files if (inode := self._inode(file))}
+
+    def replaced(self) -> str | None:
+        """The first file that is no longer the one that was opened."""
+        return next((file for file, was in self._inodes.items() if self._inode(file) != was), None)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @staticmethod
+    def _inode(file: str) -> tuple[int, int] | None:
+        try:
+            status = os.stat(file)  # noqa: PTH116
+        except OSError:
+            return None
+        return status.st_dev, status.st_ino
 
 
 class Store:
@@ -62,8 +98,12 @@ class Store:
     @classmethod
     def at(cls, location: str | os.PathLike[str] | None = None) -> "Store":
         """The process's one store for a path or URL. Nothing is touched until it is used."""
-        url = _url(os.fspath(location or default_location()))
+        url = _url(os.fspath(location or chosen_by_environment() or _default_file()))
         key = (os.getpid(), url)
+        store = cls._opened.get(key)
+        if store and store._files and store._files.replaced() == store.place:
+            # Whoever holds the old store is still refused; a new shelf gets the new file.
+            cls._opened.pop(key, None)
         return cls._opened.get(key) or cls._opened.setdefault(key, cls(url))
 
     def __init__(self, url: sa.URL) -> None:
@@ -74,6 +114,7 @@ class Store:
         self._engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
         self._migrated = False
         self._migrating = threading.Lock()
+        self._files: _SqliteFiles | None = None
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
@@ -87,6 +128,8 @@ class Store:
             self._begin(connection)
             yield connection
             connection.commit()
+            # A commit to a file that has just gone must not let a write start.
+            self._check_files()
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -120,12 +163,20 @@ class Store:
                 self.lock(connection, "migrations")
                 migrations.upgrade(connection, self.place)
                 connection.commit()
+            if self.is_sqlite and not self._files:
+                self._files = _SqliteFiles(self.place)
             self._migrated = True
 
     def disconnect(self) -> None:
         """Close idle connections. The store can still be used."""
         self._engine.dispose()
-        self._migrated = False
+        if self._files:
+            self._files.close()
+        self._migrated, self._files = False, None
+
+    def _check_files(self) -> None:
+        if self._files and (file := self._files.replaced()):
+            raise StoreError(REPLACED(file=file))
 
     def _begin(self, connection: sa.Connection) -> None:
         if self.is_sqlite:
@@ -134,6 +185,7 @@ class Store:
 
     @contextmanager
     def _connected(self, *, create: bool = False) -> Iterator[sa.Connection]:
+        self._check_files()
         try:
             if create and self.is_sqlite:
                 create_privately(Path(self.place))
@@ -141,7 +193,7 @@ class Store:
                 yield connection
         except migrations.TooNewError as error:
             raise StoreError(error.message) from None
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError, OSError) as error:
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError, sqlite3.Error, OSError) as error:
             raise StoreError(self._explain(getattr(error, "orig", error))) from error
 
     def _explain(self, error: BaseException) -> Message:
@@ -155,10 +207,13 @@ class Store:
         return FAILED(place=self.place, reason=reason, cure=cure)
 
 
-def default_location() -> str:
+def chosen_by_environment() -> str | None:
+    return os.environ.get("DOGUDANA_STORE")
+
+
+def _default_file() -> Path:
     """MCP clients start servers in any folder, so the default is the user's data folder."""
-    default = platformdirs.user_data_path("dogudana", appauthor=False) / "store.db"
-    return os.environ.get("DOGUDANA_STORE") or str(default)
+    return platformdirs.user_data_path("dogudana", appauthor=False) / "store.db"
 
 
 def storable(text: str) -> str:
@@ -191,6 +246,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
         connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
         max_overflow=-1,
         json_serializer=stored_json,
+        json_deserializer=load_json,
         hide_parameters=True,
     )
 
@@ -208,6 +264,8 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
                 time.sleep(0.01)
         # A spent approval must survive a power cut, or the write that it allowed could repeat.
         connection.execute("PRAGMA synchronous=FULL")
+        # On macOS, a plain fsync leaves the data in the drive's cache.
+        connection.execute("PRAGMA fullfsync=ON")
         # The system caches the file too, and the log's pages are written once and left.
         connection.execute("PRAGMA cache_size=-256")
 
@@ -218,10 +276,11 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
     try:
         return sa.create_engine(
             url,
-            connect_args={"connect_timeout": LOCK_WAIT_SECONDS},
+            connect_args=POSTGRES_OPTIONS,
             pool_pre_ping=True,
             pool_timeout=2 * LOCK_WAIT_SECONDS,
             json_serializer=stored_json,
+            json_deserializer=load_json,
             hide_parameters=True,
         )
     except ImportError:
@@ -231,6 +290,6 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
 def stored_json(value: Any) -> str:
     """Half a surrogate pair is valid in JSON but not in UTF-8, so it stays an escape."""
     try:
-        return to_json(value).decode()
+        return untag_numbers(to_json(tag_numbers(value)).decode())
     except ValueError:
         return compact(value).encode(errors="backslashreplace").decode()

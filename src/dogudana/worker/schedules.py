@@ -16,7 +16,7 @@ from dbos import DBOS, DBOSConfig, error
 from dogudana.config.settings import AgentSettings
 from dogudana.core import digest
 from dogudana.shelf import Shelf
-from dogudana.store.database import Store, create_privately
+from dogudana.store.database import POSTGRES_OPTIONS, Store, create_privately
 from dogudana.text import Phrase, SetupError, nearest
 
 POLL_SECONDS = 1
@@ -32,6 +32,11 @@ BAD_CRON = Phrase(
 BAD_ZONE = Phrase(
     'agents.{agent}.timezone: "{zone}" is unknown. Write a name such as "{example}".',
     'agents.{agent}.timezone: "{zone}" は不明です。"{example}" のような名前を書いてください。',
+)
+IN_CLOUD = Phrase(
+    "DBOS__CLOUD would connect the scheduler to its vendor's services. Unset it for the worker.",
+    "DBOS__CLOUD があると、スケジューラーが提供元のサービスに接続します。"
+    "ワーカーではこの環境変数を外してください。",
 )
 NO_START = Phrase(
     "The schedules can't be kept in {place}: {reason}",
@@ -60,8 +65,8 @@ def firing(
 ) -> Iterator[None]:
     """Calls `fire(agent, time)` from a thread; again after a crash, until it has returned."""
     application = f"dogudana-{digest(shelf.name)[:16]}"
-    # This variable would send DBOS to its vendor's services, whatever the configuration says.
-    os.environ.pop("DBOS__CLOUD", None)
+    if os.environ.get("DBOS__CLOUD") == "true":
+        raise SetupError(IN_CLOUD())
     DBOS(config=_config(application, _database(shelf.store)))
 
     @DBOS.step(name="add_run", retries_allowed=True, max_attempts=12)
@@ -125,7 +130,7 @@ def _database(store: Store) -> sa.URL:
 
 
 def _config(application: str, url: sa.URL) -> DBOSConfig:
-    return {
+    config: DBOSConfig = {
         "name": application,
         # By default a hash of the code, and an upgrade would strand what had just been fired.
         "application_version": application,
@@ -136,3 +141,6 @@ def _config(application: str, url: sa.URL) -> DBOSConfig:
         # A failed launch is ours to explain.
         "log_level": "CRITICAL",
     }
+    if url.get_backend_name() != "sqlite":
+        config["db_engine_kwargs"] = {"connect_args": dict(POSTGRES_OPTIONS)}
+    return config

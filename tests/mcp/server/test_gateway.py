@@ -135,9 +135,9 @@ async def test_a_cancelled_call_is_stopped_once_and_never_answered(era, source):
     async def slow(call):
         try:
             stages.append("started")
-            await asyncio.sleep(60)
+            await asyncio.Event().wait()
         finally:
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0)  # A second cancellation would land here.
             stages.append("cleaned up")
 
     async with shelf_of(source) as shelf, connected(shelf, era) as client:

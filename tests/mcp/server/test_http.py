@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx2
@@ -18,11 +19,11 @@ from dogudana.mcp.server import auth
 from dogudana.mcp.server.http import HttpService
 from dogudana.mcp.server.web_server import WebServer
 from dogudana.shelf import Shelf
-from dogudana.store import tokens
+from dogudana.store import approvals, tokens
 from dogudana.text import SetupError
 from tests.support import free_port, sdk_server
 from tests.support.scripted_source import DESTRUCTIVE, WRITE, Scripted, shelf_of
-from tests.support.serving import bearer, eventually, on_http, problem_in, reply_in
+from tests.support.serving import PATIENCE, bearer, eventually, on_http, problem_in, reply_in
 from tests.support.upstreams import on_loopback
 
 pytestmark = pytest.mark.anyio
@@ -246,6 +247,12 @@ async def test_stopping_finishes_calls_in_flight_and_ends_what_would_never_finis
     async with shelf_of(source) as shelf, on_http(shelf) as web:
         session = await web.open_session(capabilities={"elicitation": {}})
         other = await web.open_session(capabilities={"elicitation": {}})
+        streams = []
+
+        async def opened(response):
+            streams.append(response)
+
+        web.http.event_hooks["response"] = [opened]
         requests = asyncio.gather(
             web.post("tools/call", name="slow"),
             web.in_session(session, "tools/call", name="slow"),
@@ -253,12 +260,16 @@ async def test_stopping_finishes_calls_in_flight_and_ends_what_would_never_finis
             web.post("subscriptions/listen", notifications={"toolsListChanged": True}),
             web.http.get("/mcp", headers=session),
         )
-        await eventually(lambda: len(started) == 2)
-        await asyncio.sleep(0.5)
+        # All but the stateless call begin their responses at once.
+        await eventually(lambda: len(started) == 2 and len(streams) >= 4)
+        await eventually(lambda: approvals.find(shelf.store))
         web.stop.ask()
-        await asyncio.sleep(1)
         with pytest.raises(httpx2.ConnectError):
-            await web.http.get("/readyz")
+            async with asyncio.timeout(PATIENCE):
+                while True:
+                    # An idle connection may be closed just as it is reused.
+                    with suppress(httpx2.ReadError, httpx2.RemoteProtocolError):
+                        await web.http.get("/readyz")
         release.set()
         new, old, gated, listen, standing = await requests
         await asyncio.wait_for(web.serving, 20)

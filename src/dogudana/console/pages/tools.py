@@ -4,9 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
-from dogudana.audit.engine import check
+from dogudana.audit.engine import check, scope_of
 from dogudana.audit.rules import chosen_rules
-from dogudana.audit.shelves import scope_of
 from dogudana.console.request import View, Visit, not_found
 from dogudana.core import Finding, JsonObject, Language, Tool, compact
 from dogudana.shelf import Shelf

@@ -22,7 +22,8 @@ from mcp_types.methods import INPUT_REQUIRED_METHODS
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import RootModel, ValidationError
 
-from dogudana.core import Client, JsonObject, ProtocolError, digest
+from dogudana.core import Client, JsonObject, ProtocolError, compact, digest
+from dogudana.core.values import load_json
 from dogudana.mcp.server.replies import encodable
 from dogudana.mcp.server.shutdown import until
 
@@ -44,6 +45,12 @@ async def notify(ctx: Context, method: str, params: JsonObject, *, related: bool
     """Send a notification with every key kept: on the request's stream, or the session's."""
     notification: Any = Notification[Any, str](method=method, params=encodable(params) or None)
     await ctx.session.send_notification(notification, ctx.request_id if related else None)
+
+
+def with_numbers(received: JsonObject) -> JsonObject:
+    """Restore the exact numbers that the HTTP transport tagged, to get them past the SDK."""
+    restored: JsonObject = load_json(compact(received))
+    return restored
 
 
 def session_of(ctx: Context) -> str | None:
@@ -129,7 +136,7 @@ class SessionClient(McpClient):
                 answer = await self.ctx.session.send_request(
                     request, RootModel[JsonObject], metadata=related
                 )
-                return answer.root
+                return with_numbers(answer.root)
         except MCPError as error:
             raise ProtocolError(error.code, error.message, error.data) from None
         except ValidationError:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any, Self, TypeAlias
@@ -25,6 +25,7 @@ from dogudana.mcp.server.clients import (
     StatelessClient,
     is_stateless,
     session_of,
+    with_numbers,
 )
 from dogudana.mcp.server.parked_calls import ParkedCalls, Running
 from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Listing, Resources
@@ -152,6 +153,8 @@ class Gateway:
         handler = self._handlers.get(ctx.method)
         if handler is None or (ctx.method, ctx.protocol_version) not in CLIENT_REQUESTS:
             return await call_next(ctx)
+        if ctx.request is not None and ctx.params:
+            ctx = replace(ctx, params=with_numbers(dict(ctx.params)))
         caller, stateless = self._caller(), is_stateless(ctx)
         try:
             params = self._checked_params(ctx)

@@ -1,20 +1,27 @@
 """Serving many clients over Streamable HTTP."""
 
 import asyncio
+import json
 import logging
+import sys
 from collections.abc import Sequence
+from functools import partial
 
+from mcp.server._malformed import recover_request_id
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.datastructures import Headers
+from mcp.server.transport_security import RequestBodyLimitMiddleware
+from mcp_types import INVALID_PARAMS
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dogudana.core import MAX_MESSAGE_BYTES, Policy
+from dogudana.core import MAX_MESSAGE_BYTES, Language, Policy
+from dogudana.core.values import load_json, tag_numbers, untag_numbers
 from dogudana.mcp.server.auth import NEEDS_AUTH, Authenticator, RefusedError
 from dogudana.mcp.server.gateway import Gateway, token_holder
 from dogudana.mcp.server.hosts import HEALTH, READINESS, named_origins
@@ -36,6 +43,7 @@ SERVING_TOKENS = Phrase(
     "Serving {url} to holders of a bearer token.",
     "{url} を Bearer トークンの保持者に公開しています。",
 )
+UNREADABLE = Phrase("The message can't be read: {reason}.", "メッセージを読めません: {reason}。")
 
 logger = logging.getLogger("dogudana")
 
@@ -58,9 +66,8 @@ class HttpService:
     async def serve(self, stop: Stop) -> None:
         """Serve the open shelf on the listening site, then drain the calls in flight."""
         gateway = Gateway(self._shelf, self._role, stop.asked)
-        sessions = StreamableHTTPSessionManager(
-            gateway.server, max_request_body_size=MAX_MESSAGE_BYTES
-        )
+        # The limit is enforced in `_routes`, before tagging numbers makes a body grow.
+        sessions = StreamableHTTPSessionManager(gateway.server, max_request_body_size=sys.maxsize)
         deadline = asyncio.create_task(self._force_at_deadline(stop))
         async with gateway, sessions.run():
             banner = SERVING_OPENLY if self._authenticator.is_open else SERVING_TOKENS
@@ -80,7 +87,9 @@ class HttpService:
     def _routes(self, sessions: StreamableHTTPSessionManager) -> list[BaseRoute]:
         settings = self._shelf.settings.http
         metadata_url = self._site.url + METADATA + PATH if settings.jwt else None
-        endpoint: ASGIApp = _Authenticated(sessions, self._authenticator, self._shelf, metadata_url)
+        endpoint: ASGIApp = partial(_exact_numbers, sessions.handle_request, self._shelf.language)
+        endpoint = RequestBodyLimitMiddleware(endpoint, MAX_MESSAGE_BYTES)
+        endpoint = _Authenticated(endpoint, self._authenticator, self._shelf, metadata_url)
         if settings.allowed_origins:
             endpoint = CORSMiddleware(
                 endpoint,
@@ -119,16 +128,16 @@ class HttpService:
 
 
 class _Authenticated:
-    """The MCP endpoint. The token ends here: only its holder's name and role go further."""
+    """ASGI middleware. The token ends here: only its holder's name and role go further."""
 
     def __init__(
         self,
-        sessions: StreamableHTTPSessionManager,
+        app: ASGIApp,
         authenticator: Authenticator,
         shelf: Shelf,
         metadata_url: str | None,
     ) -> None:
-        self._sessions = sessions
+        self._app = app
         self._authenticator = authenticator
         self._language = shelf.language
         self._challenge = f'resource_metadata="{metadata_url}"' if metadata_url else 'realm="mcp"'
@@ -145,7 +154,7 @@ class _Authenticated:
             holder = AccessToken(token="", client_id=caller.name, subject=caller.role, scopes=[])
             scope["user"] = AuthenticatedUser(holder)
         token_holder.set(caller)
-        return await self._sessions.handle_request(scope, receive, send)
+        return await self._app(scope, receive, send)
 
     def _refuse(self, refusal: RefusedError) -> Response:
         if refusal.status == 503:
@@ -155,3 +164,41 @@ class _Authenticated:
             headers = {"WWW-Authenticate": f"Bearer {error}{self._challenge}"}
         body = {"error": refusal.error, "error_description": refusal.why.say(self._language)}
         return JSONResponse(body, refusal.status, headers)
+
+
+async def _exact_numbers(
+    app: ASGIApp, language: Language, scope: Scope, receive: Receive, send: Send
+) -> None:
+    """ASGI middleware. The SDK would round long numbers, so they cross it as tagged strings."""
+    request = await receive()  # The size limit has buffered the whole body.
+    body = request.get("body", b"")
+    try:
+        value = load_json(body.decode())
+        if (tagged := tag_numbers(value)) is not value:
+            request = {**request, "body": json.dumps(tagged).encode()}
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
+        pass  # The SDK answers.
+    except ValueError as too_long:
+        error = {"code": INVALID_PARAMS, "message": UNREADABLE.say(language, reason=too_long)}
+        reply = {"jsonrpc": "2.0", "id": recover_request_id(body), "error": error}
+        return await JSONResponse(reply, 400)(scope, receive, send)
+    unread = [request]
+    start: Message | None = None
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    async def untagging_send(message: Message) -> None:
+        nonlocal start
+        if "headers" in message and "content-length" in Headers(raw=message["headers"]):
+            start = message  # Held until the body's new length is known.
+            return
+        if message.get("body"):
+            message = {**message, "body": untag_numbers(message["body"].decode()).encode()}
+        if start:
+            MutableHeaders(scope=start)["content-length"] = str(len(message.get("body", b"")))
+            await send(start)
+            start = None
+        await send(message)
+
+    return await app(scope, replay, untagging_send)

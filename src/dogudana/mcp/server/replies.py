@@ -8,6 +8,7 @@ from mcp_types import SERVER_INFO_META_KEY
 from mcp_types.methods import CACHEABLE_METHODS
 
 from dogudana.core import Definition, Json, JsonObject, ProtocolError, Result, compact, text_block
+from dogudana.core.values import tag_numbers
 from dogudana.results import NOTICE_KEY
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase
@@ -100,9 +101,13 @@ def enveloped(method: str, result: JsonObject, server_info: JsonObject | None) -
 
 
 def encodable(value: Json) -> Json:
-    """Half a surrogate pair, as in an undecodable file name, would break the SDK's transport."""
+    """A value that the SDK's serializer takes. The transports untag its exact numbers."""
+    value = tag_numbers(value)
     try:
         pydantic_core.to_json(value)
     except ValueError:
-        return json.loads(compact(value).encode(errors="replace"))
+        # A lone surrogate, as in an undecodable file name.
+        return json.loads(
+            json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace")
+        )
     return value

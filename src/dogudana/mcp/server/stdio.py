@@ -32,6 +32,7 @@ from mcp_types import (
 )
 
 from dogudana.core import MAX_DEPTH, MAX_MESSAGE_BYTES, Json, Language
+from dogudana.core.values import load_json, untag_numbers
 from dogudana.mcp.server.gateway import TOO_DEEP, Gateway
 from dogudana.mcp.server.shutdown import Stop, until
 from dogudana.shelf import Shelf
@@ -103,7 +104,8 @@ class _Outgoing(ObjectSendStream[SessionMessage]):
             self.answered.set()
 
     def write(self, message: JSONRPCMessage) -> None:
-        self._lines.put(message.model_dump_json(exclude_unset=True).encode() + b"\n")
+        line = untag_numbers(message.model_dump_json(exclude_unset=True))
+        self._lines.put(line.encode() + b"\n")
 
     async def aclose(self) -> None:
         """The SDK may close it twice; `finish` does the work."""
@@ -199,7 +201,9 @@ def parse(line: bytes) -> JSONRPCMessage:
     if len(line) > MAX_MESSAGE_BYTES:
         raise BadLineError(line, INVALID_REQUEST, TOO_LARGE(limit=MAX_MESSAGE_BYTES // 2**20))
     try:
-        value = pydantic_core.from_json(line)
+        # Only pydantic refuses lone surrogates and bounds the depth; only ours keeps every digit.
+        pydantic_core.from_json(line)
+        value = load_json(line.decode())
     except ValueError as error:
         if "recursion limit" in str(error):
             raise BadLineError(line, INVALID_REQUEST, TOO_DEEP(limit=MAX_DEPTH)) from None

@@ -3,15 +3,18 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from decimal import Decimal
 from inspect import Parameter
 from typing import Any, cast, get_origin
 
-from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter
-from pydantic_core import to_json
+from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
+from pydantic_core import PydanticCustomError, to_json
 
 from dogudana.core import JsonObject, Origin
 from dogudana.core.threads import in_thread
+from dogudana.core.values import tag_numbers
 from dogudana.sources.functions.context import Context
 from dogudana.sources.functions.docstrings import read_docstring
 from dogudana.sources.functions.hints import parts, resolve, underlying
@@ -101,9 +104,33 @@ class Function:
 
     def bind(self, arguments: JsonObject) -> dict[str, Any]:
         """Typed values by parameter name. Raises pydantic's `ValidationError`."""
-        # Read as JSON, so that a strict type still takes a date as text and a tuple as a list.
-        values: dict[str, Any] = self._adapter.validate_json(to_json(arguments))
+        if tag_numbers(arguments) is arguments:
+            # Read as JSON, so that a strict type still takes a date as text and a tuple as a list.
+            values: dict[str, Any] = self._adapter.validate_json(to_json(arguments))
+        else:
+            # pydantic's JSON parser would round a Decimal.
+            values = self._adapter.validate_python(arguments, strict=False)
+            self._check_float_range(arguments, values)
         return values
+
+    def _check_float_range(self, arguments: JsonObject, values: dict[str, Any]) -> None:
+        """A `float` parameter asks for rounding, but not for 1e400 as infinity or 1e-400 as 0."""
+        extremes = [
+            (name, number)
+            for name, argument in arguments.items()
+            for number in _leaves(argument)
+            if isinstance(number, Decimal) and number and abs(float(number)) in (0, math.inf)
+        ]
+        if not extremes:
+            return
+        bound = _leaves(self._adapter.dump_python(values, warnings=False))
+        floats = {value for value in bound if isinstance(value, float)}
+        for name, number in extremes:
+            if float(number) in floats:
+                error = PydanticCustomError("float_range", "Input is outside the range of a float")
+                raise ValidationError.from_exception_data(
+                    self.name, [{"type": error, "loc": (name,), "input": number}]
+                )
 
     async def run(self, values: dict[str, Any], context: Context | None = None) -> Any:
         keywords = values | dict.fromkeys(self._contexts, context)
@@ -168,3 +195,11 @@ def _adapter_and_schema(*parameters: Parameter) -> tuple[TypeAdapter[Any], JsonO
 def _is_secret(parameter: Parameter) -> bool:
     kinds = (get_origin(part) or part for part in parts(parameter.annotation))
     return any(kind in (SecretStr, SecretBytes, Secret) for kind in kinds)
+
+
+def _leaves(value: object) -> Iterator[object]:
+    if isinstance(value, dict | list | tuple | set | frozenset):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    else:
+        yield value
