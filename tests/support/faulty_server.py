@@ -103,6 +103,17 @@ def freeze(call_id):
 
 
 @tool
+def save(call_id, path, hang_up=False):
+    """A write that lasts until its file exists."""
+    if hang_up:
+        os.close(1)
+    while not Path(path).exists():
+        time.sleep(0.02)
+    note({"saved": os.getpid()})
+    reply(call_id, "saved")
+
+
+@tool
 def spawn(call_id):
     """A child that holds our standard output and ignores SIGTERM."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -87,3 +87,13 @@ async def test_a_log_line_of_unknown_origin_never_crosses_callers(tmp_path, othe
         await asyncio.gather(upstream.call("say", second, **LOG), parked)
     assert first.heard == second.heard == []
     assert upstream.notified == [tuple(LOG.values())] * announced
+
+
+async def test_a_log_line_that_may_be_a_cancelled_calls_reaches_no_other_caller(tmp_path):
+    ann, bo = Person(), Person()
+    ann.caller, bo.caller = "ann", "bo"
+    async with Faulty(tmp_path) as upstream:
+        (await started(upstream, "park", ann)).cancel()
+        await until(lambda: "ping" in upstream.events("method"))
+        await upstream.call("say", bo, **LOG)
+    assert bo.heard == upstream.notified == []

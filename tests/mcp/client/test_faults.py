@@ -58,12 +58,17 @@ async def test_after_a_crash_only_a_read_is_sent_again(risk, error, is_retried, 
 
 async def test_a_hung_call_is_cancelled_and_a_frozen_server_replaced(tmp_path):
     faulty = Faulty(tmp_path)
-    limits = '[tools.park]\nrisk = "read"\ntimeout = 0.5\n[tools.freeze]\ntimeout = 0.5'
+    limits = "".join(f'[tools.{x}]\nrisk = "read"\ntimeout = 0.5\n' for x in ("park", "freeze"))
+    limits += '[tools.save]\nrisk = "write"\ntimeout = 0.5'
     async with launched(shelf_file(tmp_path, faulty, limits)) as (_, client):
         assert problem_in(await client.call("park"))["error"] == "TIMEOUT"
         await until(lambda: "notifications/cancelled" in faulty.events("method"))
         frozen = await value(client, "pid")
-        assert problem_in(await client.call("freeze"))["error"] == "OUTCOME_UNKNOWN"
+        saving = await client.call("save", {"path": str(tmp_path / "go")})
+        assert problem_in(saving)["error"] == "OUTCOME_UNKNOWN"
+        (tmp_path / "go").touch()
+        assert await value(client, "pid") == frozen
+        assert problem_in(await client.call("freeze"))["error"] == "TIMEOUT"
         assert await value(client, "pid") != frozen
         await until(lambda: is_gone(frozen))
 

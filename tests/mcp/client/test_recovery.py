@@ -9,8 +9,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from dogudana.core import Client, UnreachableError
+from dogudana.core import Client, Policy, Risk, UnreachableError
 from dogudana.mcp.client import health
+from dogudana.mcp.client import upstream as module
 from tests.support.upstreams import Faulty, is_gone, until
 
 pytestmark = pytest.mark.anyio
@@ -68,9 +69,62 @@ async def test_while_it_cannot_restart_calls_are_unsent_and_tries_are_few(tmp_pa
 async def test_a_frozen_server_is_replaced_before_the_next_call_is_sent(tmp_path):
     async with Faulty(tmp_path) as upstream:
         frozen = await upstream.value("pid")
+        upstream.policy = Policy(risk=Risk.READ, timeout=0.1)
         await abandon(upstream, "freeze")
         assert await upstream.value("pid") != frozen
         assert is_gone(frozen)
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [Policy(risk=Risk.READ, timeout=60), Policy(risk=Risk.WRITE, timeout=0.01)],
+    ids=["a read within its time", "a write past its time"],
+)
+async def test_a_server_that_is_busy_with_a_cancelled_call_is_kept(tmp_path, monkeypatch, policy):
+    monkeypatch.setattr(health, "PROBE_SECONDS", 0.1)
+    async with Faulty(tmp_path) as upstream:
+        upstream.policy = policy
+        await abandon(upstream, "save", path=str(tmp_path / "go"))
+        waiting = asyncio.create_task(upstream.value("pid"))
+        assert not (await asyncio.wait([waiting], timeout=2))[0]
+        monkeypatch.undo()
+        (tmp_path / "go").touch()
+        assert [await waiting] == upstream.events("saved") == upstream.events("started")
+
+
+async def test_a_server_that_is_frozen_in_a_write_is_replaced_after_the_grace(
+    tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(health, "PROBE_SECONDS", 0.1)
+    monkeypatch.setattr(health, "WRITE_GRACE_SECONDS", 3)
+    async with Faulty(tmp_path) as upstream:
+        upstream.policy = Policy(risk=Risk.WRITE, timeout=0.01)
+        await abandon(upstream, "freeze")
+        assert await upstream.value("pid") == upstream.events("started")[1]
+    assert "in the middle of a write" in caplog.text
+
+
+@pytest.mark.parametrize("event", ["stop", "restart"])
+async def test_a_stop_or_restart_lets_a_write_finish(tmp_path, caplog, event):
+    async with Faulty(tmp_path) as upstream:
+        upstream.policy = Policy(risk=Risk.WRITE)
+        saving = upstream.call("save", path=str(tmp_path / "go"), hang_up=event == "restart")
+        call = asyncio.create_task(saving)
+        await until(lambda: "tools/call" in upstream.events("method"))
+        ending = asyncio.create_task(upstream.stop()) if event == "stop" else call
+        await until(lambda: "in the middle of a write" in caplog.text)
+        (tmp_path / "go").touch()
+        await asyncio.wait([ending, call])
+        await until(lambda: upstream.events("saved") == upstream.events("started")[:1])
+    assert call.exception().sent
+
+
+async def test_a_stop_waits_for_a_frozen_write_only_so_long(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "STOP_GRACE_SECONDS", 0.1)
+    async with Faulty(tmp_path) as upstream:
+        upstream.policy = Policy(risk=Risk.WRITE)
+        await abandon(upstream, "freeze")
+    assert is_gone(upstream.events("started")[0])
 
 
 @pytest.mark.parametrize("options", [{}, {"ping": "ignore"}])

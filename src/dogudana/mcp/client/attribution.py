@@ -7,6 +7,7 @@ belong to is the same party's.
 from __future__ import annotations
 
 import asyncio
+import time
 from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from dogudana.mcp.client.connection import Connection, Request
 
 LATE_SECONDS = 10
-"""How long a cancelled call may still be the one that a server is speaking of."""
+"""How long past its time-out a call may still be the one that a server is speaking of."""
 
 
 def relay_progress(connection: Connection, params: JsonObject) -> None:
@@ -39,12 +40,11 @@ def _number(value: Json) -> float | None:
 
 def relay_log(connection: Connection, params: JsonObject, origin: Request | None) -> None:
     params = params | {"data": connection.mask(params.get("data"))}
-    suspects = [each for each in _suspects(connection) if not each.answer.done()]
+    suspects = _suspects(connection)
     request = origin or _newest_of_one_party(suspects)
     if request and request.client:
         request.relay(partial(request.client.log, params))
-    elif len({each.client and each.client.caller for each in suspects}) < 2:
-        # Otherwise it may hold one caller's data, and is not for all to hear.
+    elif _is_for_everybody(suspects):
         connection.on_notification("notifications/message", without_protocol_keys(params))
 
 
@@ -87,9 +87,16 @@ async def ask(
     raise ProtocolError(-32603, f"Can't tell which client should answer {method}.")
 
 
+def _is_for_everybody(suspects: list[Request]) -> bool:
+    """Not if it may hold one token holder's data, while others are served or after they left."""
+    callers = {each.client.caller for each in suspects if each.client}
+    return len(callers) < 2 and (not any(callers) or not all(s.answer.done() for s in suspects))
+
+
 def _suspects(connection: Connection) -> list[Request]:
     """The clients' requests that the server may be working on, cancelled or not."""
-    return [each for each in connection.pending.values() if each.client]
+    since = time.monotonic() - LATE_SECONDS
+    return [each for each in connection.pending.values() if each.client and each.deadline > since]
 
 
 def _newest_of_one_party(requests: list[Request]) -> Request | None:

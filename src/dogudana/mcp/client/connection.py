@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import re
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import copy_context
@@ -44,12 +45,17 @@ CLOSED = Phrase("The connection was closed.", "接続を閉じました。")
 class Request:
     """One request to a server. Those that we make for ourselves have no client."""
 
-    def __init__(self, id: int, method: str, client: Client | None, deadline: float) -> None:
+    def __init__(
+        self, id: int, method: str, client: Client | None, deadline: float, writes: bool
+    ) -> None:
         self.id = id
         self.method = method
         self.client = client
         self.deadline = deadline
         """Its caller's time-out, on the monotonic clock."""
+        self.writes = writes
+        self.busy_until = deadline + health.WRITE_GRACE_SECONDS if writes else deadline
+        """Until then, it is a reason for the server to be silent."""
         self.answer: asyncio.Future[JsonObject] = asyncio.Future()
         """Cancelled if its caller gives up."""
         self.settled: asyncio.Future[None] = asyncio.Future()
@@ -136,17 +142,17 @@ class Connection:
             for request in self.pending.values():
                 request.fail(TransportError(reason, sent=True))
 
-    async def close(self) -> None:
+    async def close(self, longest: float) -> None:
         self.end(CLOSED())
         try:
             await asyncio.gather(*self._tasks, return_exceptions=True)
         finally:
-            await self.transport.close()
+            await self.transport.close(longest)
 
     # Outgoing messages.
 
     async def call(
-        self, method: str, params: JsonObject, client: Client, deadline: float
+        self, method: str, params: JsonObject, client: Client, deadline: float, writes: bool = False
     ) -> JsonObject:
         """A client's request, through every round of input, to its final result."""
         if client.meta:
@@ -154,7 +160,7 @@ class Connection:
         again: JsonObject = {}
         for number in itertools.count(1):
             try:
-                result = await self.request(method, params | again, client, deadline)
+                result = await self.request(method, params | again, client, deadline, writes)
             except asyncio.CancelledError:
                 self.check_health()
                 raise
@@ -171,13 +177,19 @@ class Connection:
         return result
 
     async def request(
-        self, method: str, params: JsonObject, client: Client | None = None, deadline: float = 0
+        self,
+        method: str,
+        params: JsonObject,
+        client: Client | None = None,
+        deadline: float = 0,
+        writes: bool = False,
     ) -> JsonObject:
         """One request and its raw result. Raises one of `REQUEST_ERRORS`."""
         if self.ended.done():
             raise TransportError(self.ended.result(), sent=False)
         self._last_id += 1
-        request = self.pending[self._last_id] = Request(self._last_id, method, client, deadline)
+        request = Request(self._last_id, method, client, deadline, writes)
+        self.pending[request.id] = request
         try:
             with _TRACER.start_as_current_span(
                 f"MCP send {method} {params.get('name', '')}".rstrip(),
@@ -218,12 +230,12 @@ class Connection:
         return message | {"params": params} if params else message
 
     def _abandon(self, request: Request) -> None:
-        """A cancellation is only a wish, so a client's request stays pending for a while."""
+        """A cancellation is only a wish, so a client's request stays pending for its own time."""
         closing_cancels = self.stateless and self.transport.is_http
         if not closing_cancels and (request.client or request.method == "subscriptions/listen"):
             self.spawn(self.notify("notifications/cancelled", {"requestId": request.id}))
         if request.client and not closing_cancels:
-            seconds = attribution.LATE_SECONDS
+            seconds = request.busy_until - time.monotonic() + attribution.LATE_SECONDS
             asyncio.get_running_loop().call_later(seconds, self._forget, request.id)
         else:
             self._forget(request.id)

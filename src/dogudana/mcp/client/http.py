@@ -16,6 +16,7 @@ from dogudana.core import MAX_RESULT_BYTES, JsonObject, ProtocolError, compact, 
 from dogudana.mcp.client.connection import Connection, Request, outcome_of
 from dogudana.mcp.client.errors import TOO_LARGE, BadAnswerError, RefusedError, TransportError
 from dogudana.mcp.client.handshake import STATELESS_VERSION
+from dogudana.mcp.client.health import unfinished_writes
 from dogudana.mcp.client.transport import Transport
 from dogudana.text import Phrase, shorten
 
@@ -110,9 +111,10 @@ class HttpTransport(Transport):
             async with self._post(message):
                 pass
 
-    async def close(self) -> None:
+    async def close(self, longest: float) -> None:
         try:
-            if self._session:
+            # Ending the session could interrupt a write, so it is left to expire.
+            if self._session and not unfinished_writes(self._connection):
                 with suppress(httpx2.HTTPError, OAuthError, TimeoutError):
                     async with asyncio.timeout(1), self._stream("DELETE", {}):
                         pass

@@ -16,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dogudana.mcp.client.errors import TransportError
+from dogudana.mcp.client.waiting import first_of
 from dogudana.text import Message, Phrase
 
 STEP_SECONDS = 0.7
@@ -91,23 +92,18 @@ async def launch(
     _make_group(process)
 
 
-async def stop(process: asyncio.SubprocessTransport, exited: asyncio.Event) -> None:
+async def stop(process: asyncio.SubprocessTransport, exited: asyncio.Future[None]) -> None:
     """Wait for a process whose input is closed, then ask its whole group to end, then insist."""
     try:
-        await _one_step(exited.wait())
-        await _one_step(_terminate_group(process))
+        await first_of(exited, seconds=STEP_SECONDS)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(_terminate_group(process), STEP_SECONDS)
     finally:
         _kill_group(process)
         try:
-            await _one_step(exited.wait())
+            await first_of(exited, seconds=STEP_SECONDS)
         finally:
             process.close()
-
-
-async def _one_step(step: Awaitable[object]) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(STEP_SECONDS):
-            await step
 
 
 if sys.platform == "win32":

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from dogudana.core import MAX_RESULT_BYTES, JsonObject, compact
-from dogudana.mcp.client import process
+from dogudana.mcp.client import health, process
 from dogudana.mcp.client.damaged import EDGE, refuse_as_too_large
 from dogudana.mcp.client.errors import TOO_LARGE, TransportError
 from dogudana.mcp.client.transport import Transport
@@ -35,7 +35,7 @@ class StdioTransport(Transport, asyncio.SubprocessProtocol):
         self._dropped = 0
         """How many bytes were cut from the middle of a line that is past the limit."""
         self._stderr = b""
-        self._exited = asyncio.Event()
+        self._exited: asyncio.Future[None] = asyncio.Future()
 
     async def open(self, connection: Connection) -> None:
         self._connection = connection
@@ -48,9 +48,12 @@ class StdioTransport(Transport, asyncio.SubprocessProtocol):
         if request and (not self.is_open or self._stdin.is_closing()):
             self._connection.settle(request, TransportError(self._ending(), sent=False))
 
-    async def close(self) -> None:
+    async def close(self, longest: float) -> None:
         self._stdin.close()
-        await process.stop(self._process, self._exited)
+        try:
+            await health.wait_for_writes(self._connection, self._exited, longest)
+        finally:
+            await process.stop(self._process, self._exited)
 
     def last_words(self) -> str:
         """The end of its standard error, indented."""
@@ -85,13 +88,13 @@ class StdioTransport(Transport, asyncio.SubprocessProtocol):
             self._drop_middle()
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd == 1 and self._exited.is_set():
+        if fd == 1 and self._exited.done():
             self._end()
         elif fd != 2:
             self._end_soon()
 
     def process_exited(self) -> None:
-        self._exited.set()
+        self._exited.set_result(None)
         self._end_soon()
 
     def _drop_middle(self) -> None:

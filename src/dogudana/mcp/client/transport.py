@@ -26,8 +26,8 @@ class Transport(ABC):
         """Never waits for an answer. A request that can't be delivered is settled with an error."""
 
     @abstractmethod
-    async def close(self) -> None:
-        """Let go of the server, after the connection has ended."""
+    async def close(self, longest: float) -> None:
+        """Let go of the server. One that may be writing is given up to `longest` seconds."""
 
     def usable_tools(self, tools: list[JsonObject]) -> list[JsonObject]:
         """Those of the server's tools that can be called this way."""

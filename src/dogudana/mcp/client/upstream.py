@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import logging
+import math
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -22,6 +23,7 @@ from dogudana.core import (
     Offer,
     ProtocolError,
     Result,
+    Risk,
     Source,
     UnreachableError,
 )
@@ -29,6 +31,7 @@ from dogudana.masking import Mask
 from dogudana.mcp.client.connection import Connection
 from dogudana.mcp.client.errors import REQUEST_ERRORS, BadAnswerError, TransportError
 from dogudana.mcp.client.handshake import shake_hands
+from dogudana.mcp.client.health import STOP_GRACE_SECONDS
 from dogudana.mcp.client.listing import LISTS, ToolList, whole_list
 from dogudana.mcp.client.process import inherited_variables
 from dogudana.mcp.client.results import checked, tool_result, unusable
@@ -150,11 +153,14 @@ class Upstream(Source):
 
     async def _run(self, name: str, call: Call) -> Result:
         deadline = time.monotonic() + call.tool.policy.timeout
+        writes = call.tool.policy.risk is not Risk.READ
         params = {"name": name, "arguments": call.arguments}
         try:
             connection = await self._connected()
             self._was_called = True
-            raw = checked(await connection.call("tools/call", params, call.client, deadline))
+            raw = checked(
+                await connection.call("tools/call", params, call.client, deadline, writes)
+            )
         except BadAnswerError as error:
             return unusable(error.reason, call.language)
         except TransportError as error:
@@ -281,7 +287,7 @@ class Upstream(Source):
                 yield connection
                 return
             finally:
-                await connection.close()
+                await connection.close(STOP_GRACE_SECONDS if self._stopping else math.inf)
 
     def _http(self) -> Transport:
         # These import the SDK, which is slow.
