@@ -36,9 +36,9 @@ def scripted(on_call=None, tools=({"name": "act"},), on_discover=None):
     return Starlette(routes=[Route("/mcp", endpoint, methods=["POST"])])
 
 
-def rpc_error(status, message):
+def rpc_error(status, message, id=None):
     error = {"code": -32602, "message": message}
-    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, status)
+    return JSONResponse({"jsonrpc": "2.0", "id": id, "error": error}, status)
 
 
 async def failure_of(**settings):
@@ -94,6 +94,9 @@ async def test_a_refusal_at_the_start_is_explained(response, expected):
         (Response(status_code=401), False),
         (Response(status_code=429), False),
         (HTMLResponse("Bad Gateway", 502), True),
+        (Response(status_code=408), True),
+        (Response(status_code=409), True),
+        (Response(None, 303, {"location": "/done"}), True),
         (Response(": bye\n\n", media_type="text/event-stream"), True),
     ],
 )
@@ -254,3 +257,25 @@ async def test_a_forgotten_session_is_replaced(status):
             await upstream.call("add", a=1, b=1)
         assert not raised.value.sent
         assert (await upstream.call("add", a=1, b=1)).text == "2"
+
+
+@pytest.mark.parametrize("status", [400, 403, 429])
+async def test_a_refusal_that_may_be_the_tools_own_counts_as_sent(status):
+    inner = old_era(sdk_server.build().streamable_http_app())
+    refusing = []
+
+    async def app(scope, receive, send):
+        answer = inner
+        if refusing and scope["method"] == "POST":
+            answer = rpc_error(
+                refusing.pop(),
+                "Payment session expired",
+                load_json((await receive())["body"])["id"],
+            )
+        await answer(scope, receive, send)
+
+    async with on_loopback(app) as url, Tried("shop", url=url) as upstream:
+        refusing.append(status)
+        with pytest.raises(UnreachableError) as raised:
+            await upstream.call("add", a=1, b=1)
+    assert raised.value.sent

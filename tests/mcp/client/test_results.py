@@ -7,7 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dogudana.core import Category, Problem, ProtocolError, UnreachableError, compact, text_block
+from dogudana.core import (
+    Category,
+    Policy,
+    Problem,
+    ProtocolError,
+    Risk,
+    UnreachableError,
+    compact,
+    text_block,
+)
 from dogudana.mcp.client.categories import diagnose
 from dogudana.mcp.client.results import tool_result
 from tests.support.upstreams import Faulty, Person, limit_results
@@ -44,6 +53,29 @@ def test_another_shelfs_envelope_is_kept_as_it_is():
     assert (result.error, result.content) == (problem, ())
     lookalike = compact(problem.envelope() | {"category": "weather"})
     assert failure(text_block(lookalike)).error.message == lookalike
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        '{"ok": false, "error": "NO_RECEIPT", "category": "business", "message": "Charged."}',
+        compact(Problem("NO_RECEIPT", Category.BUSINESS, "Charged.").envelope() | {"charge": 7}),
+    ],
+)
+def test_an_error_that_only_resembles_the_envelope_keeps_no_code(said):
+    assert failure(text_block(said)).error.code == "TOOL_FAILED"
+
+
+async def test_a_write_is_never_told_to_call_again_on_a_guess(tmp_path):
+    async with Faulty(tmp_path) as upstream:
+        upstream.policy = Policy(risk=Risk.WRITE)
+        results = [await upstream.call("answer", result=None)] + [
+            await upstream.call("answer", result={"isError": True, "content": [text_block(said)]})
+            for messages in MESSAGES.values()
+            for said in messages
+        ]
+    [(code, retryable, hint)] = {(r.error.code, r.error.retryable, r.error.hint) for r in results}
+    assert (code, retryable) == ("TOOL_FAILED", False) and "may have changed something" in hint
 
 
 MESSAGES = {

@@ -14,8 +14,8 @@ NO_ACCESS = Phrase(
     "同じ呼び出しは再び拒否されます。許可された範囲で行うか、ユーザーに権限を依頼してください。",
 )
 TRY_LATER = Phrase(
-    "Wait, then try again. If this call changes something, first check whether it took effect.",
-    "少し待ってからやり直してください。変更を伴う呼び出しなら、先に反映済みかを確認してください。",
+    "Wait, then try again.",
+    "少し待ってからやり直してください。",
 )
 LOOK_IT_UP = Phrase(
     "Check the name or id with a tool that lists or searches, then call again with one that "
@@ -33,6 +33,13 @@ READ_IT = Phrase(
     "同じ呼び出しを繰り返さないでください。メッセージが引数を指していれば直し、"
     "そうでなければユーザーに伝えてください。",
 )
+CHECK_EFFECT = Phrase(
+    "It may have changed something before it failed. Unless the message rules that out, check "
+    "with a tool that reads, or tell the user, before any further call.",
+    "失敗する前に変更を加えた可能性があります。メッセージからそうでないと分かる場合を除き、"
+    "次に呼び出す前に読み取り用のツールで確認するか、ユーザーに伝えてください。",
+)
+"""For a write, in place of all the above, since a category is only a guess."""
 
 # Quoted values, paths and URLs are the caller's words: a file named "timeout.log" is no time-out.
 _VALUES = re.compile(r"""(?<!\w)'[^'\n]*'|`[^`\n]*`|「[^」\n]*」|(?<![!-~])[!-~]*?/[!-~]*""")

@@ -23,6 +23,8 @@ from dogudana.text import Phrase, shorten
 CONNECT_SECONDS = 10
 RESUME_TRIES = 2
 LONGEST_PAUSE_SECONDS = 60
+_TURNED_AWAY = (307, 308, 401, 403, 404, 405, 406, 407, 411, 413, 414, 415, 421, 429, 431)
+"""The statuses that HTTP gives to a request that was not acted on."""
 _JSON, _EVENTS = "application/json", "text/event-stream"
 
 BAD_ADDRESS = Phrase("Its URL is not valid.", "URL が正しくありません。")
@@ -247,10 +249,13 @@ class HttpTransport(Transport):
             answer = {**load_json((await _body(response)).decode(errors="replace"))}
         error = outcome_of(answer)
         said = error.message if isinstance(error, ProtocolError) else response.reason_phrase
+        # An error that bears the request's id may be the tool's own, from after its effect.
+        is_addressed = self._connection.find(answer.get("id")) is request
         # Many servers say with a 400 what the protocol says with a 404.
         is_forgotten = status == 404 or (status == 400 and "session" in said.lower())
         if is_forgotten and MCP_SESSION_ID in response.request.headers:
-            self._connection.settle(request, TransportError(FORGOTTEN(), sent=False))
+            sent = status == 400 and is_addressed
+            self._connection.settle(request, TransportError(FORGOTTEN(), sent=sent))
             self._connection.end(FORGOTTEN())
         elif isinstance(error, ProtocolError) and status in (400, 404, 500):
             self._connection.settle(request, error)
@@ -259,7 +264,8 @@ class HttpTransport(Transport):
             kind = RefusedError if status in (401, 403, 429) else TransportError
             reason = REFUSED(place=self._place, status=status, reason=said)
             cure = CHECK_CREDENTIALS(name=self._name) if status in (401, 403) else CHECK_ADDRESS()
-            self._connection.settle(request, kind(reason, sent=status >= 500, cure=cure))
+            sent = status not in _TURNED_AWAY or (is_addressed and status != 401)
+            self._connection.settle(request, kind(reason, sent=sent, cure=cure))
 
 
 async def _body(response: httpx2.Response) -> bytearray:

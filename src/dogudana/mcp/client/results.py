@@ -1,6 +1,7 @@
 """A server's raw answer to a tool call, as a Result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from dogudana.core import (
     MAX_DEPTH,
@@ -16,8 +17,8 @@ from dogudana.core import (
     nests_deeper,
     text_block,
 )
-from dogudana.mcp.client.categories import diagnose
-from dogudana.mcp.client.errors import TOO_DEEP, BadAnswerError
+from dogudana.mcp.client.categories import CHECK_EFFECT, diagnose
+from dogudana.mcp.client.errors import TOO_DEEP, TOO_LARGE, BadAnswerError
 from dogudana.text import Message, Phrase, shorten
 
 MAX_MESSAGE_CHARACTERS = 4000
@@ -29,6 +30,10 @@ ASK_FOR_LESS = Phrase(
     "range or a limit, or tell the user.",
     "ツールは実行されましたが、同じ呼び出しでは同じ結果になります。"
     "絞り込み、範囲、件数の上限で要求を小さくするか、ユーザーに伝えてください。",
+)
+SERVER_AT_FAULT = Phrase(
+    "The fault is the server's, not the arguments'. Tell the user.",
+    "原因は引数ではなくサーバーにあります。ユーザーに伝えてください。",
 )
 
 
@@ -49,7 +54,9 @@ def without_protocol_keys(message: JsonObject) -> JsonObject:
     return message
 
 
-def tool_result(raw: JsonObject, language: Language, mask: Callable[[Json], Json]) -> Result:
+def tool_result(
+    raw: JsonObject, language: Language, mask: Callable[[Json], Json], *, writes: bool = False
+) -> Result:
     """What is left of `raw` becomes the result's `extra`."""
     content, structured = _blocks(raw.pop("content", None)), raw.pop("structuredContent", None)
     if not raw.pop("isError", False):
@@ -66,11 +73,14 @@ def tool_result(raw: JsonObject, language: Language, mask: Callable[[Json], Json
         category, hint = diagnose(message)
         retryable = category is Category.TRANSIENT
         problem = Problem(Code.TOOL_FAILED, category, message, hint.say(language), retryable)
+    if writes and problem.code == Code.TOOL_FAILED:
+        problem = replace(problem, hint=CHECK_EFFECT.say(language), retryable=False)
     return Result(tuple(content), structured, problem, raw)
 
 
-def unusable(reason: Message, language: Language) -> Result:
-    hint = ASK_FOR_LESS.say(language)
+def unusable(reason: Message, language: Language, *, writes: bool) -> Result:
+    for_a_read = ASK_FOR_LESS if reason.phrase in (TOO_LARGE, TOO_DEEP) else SERVER_AT_FAULT
+    hint = (CHECK_EFFECT if writes else for_a_read).say(language)
     return Result.failed(Problem(Code.TOOL_FAILED, Category.INTERNAL, reason.say(language), hint))
 
 
@@ -93,7 +103,10 @@ def _blocks(content: Json) -> list[JsonObject]:
 
 
 def _own_envelope(text: str) -> Problem | None:
-    """The problem, if the server speaks our envelope, as another shelf does."""
+    """The problem, if the text is exactly our envelope, as another shelf's is.
+
+    Its code and category may free a once-key, so an error that merely resembles it is no match.
+    """
     try:
         envelope = load_json(text)
     except (ValueError, RecursionError):
@@ -108,7 +121,7 @@ def _own_envelope(text: str) -> Problem | None:
     def optional(key: str, *kinds: type) -> Json:
         return envelope.get(key) if isinstance(envelope.get(key), kinds) else None
 
-    return Problem(
+    problem = Problem(
         code,
         Category(category),
         message,
@@ -120,3 +133,5 @@ def _own_envelope(text: str) -> Problem | None:
         approval_id=optional("approval_id", str),
         retry_after=optional("retry_after", int, float),
     )
+    given = {key: value for key, value in envelope.items() if value is not None}
+    return problem if problem.envelope() == given else None

@@ -162,7 +162,7 @@ class Upstream(Source):
                 await connection.call("tools/call", params, call.client, deadline, writes)
             )
         except BadAnswerError as error:
-            return unusable(error.reason, call.language)
+            return unusable(error.reason, call.language, writes=writes)
         except TransportError as error:
             raise self._public(error, call.language) from None
         except ProtocolError as error:
@@ -170,7 +170,7 @@ class Upstream(Source):
         if not self._tools.fresh.is_set():
             # If this call added a tool, the caller's next may be to that tool.
             await self._tools.wait_briefly()
-        return tool_result(raw, call.language, self._mask.credentials)
+        return tool_result(raw, call.language, self._mask.credentials, writes=writes)
 
     async def request(self, method: str, params: JsonObject, client: Client) -> JsonObject:
         """Also takes `notifications/roots/list_changed`, from a client that is the only one."""
