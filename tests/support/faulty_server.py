@@ -154,6 +154,8 @@ def handle(message):
             send(id="roots", method="roots/list")
     elif method is None or call_id is None:
         return
+    elif method == "initialize" and fault and params["protocolVersion"] != fault["only"]:
+        send(id=call_id, error={"code": -32602, "message": "Unsupported version"} | fault["error"])
     elif method == "initialize":
         greeting = {"protocolVersion": "2024-11-05", "capabilities": {"tools": {}, "resources": {}}}
         send(id=call_id, result=greeting)

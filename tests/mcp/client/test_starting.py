@@ -111,6 +111,22 @@ async def test_what_cannot_be_launched_is_named_with_its_cure(tmp_path):
     assert "can't be run" in str(await failure_of(Tried("files", command=str(script))))
 
 
+@pytest.mark.parametrize(
+    "error",
+    [{"data": {"supported": ["2024-11-05", "2025-03-26"]}}, {"message": "I speak 2025-03-26."}],
+)
+async def test_a_refused_handshake_is_tried_with_a_version_that_the_server_names(tmp_path, error):
+    async with Faulty(tmp_path, {"initialize": {"only": "2025-03-26", "error": error}}) as upstream:
+        assert (await upstream.call("pid")).ok
+    assert upstream.events("method").count("initialize") == 2
+
+
+async def test_a_server_that_refuses_even_its_own_version_is_quoted(tmp_path):
+    refusal = {"only": "none", "error": {"data": ["2025-03-26"]}}
+    said = await failure_of(Faulty(tmp_path, {"initialize": refusal}))
+    assert "It answered: Unsupported version" in str(said)
+
+
 async def test_a_server_that_never_answers_is_given_up_and_stopped(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "START_SECONDS", 2)
     upstream = Faulty(tmp_path, {"boot": 600})

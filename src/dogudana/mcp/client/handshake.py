@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib.metadata import version as installed_version
 from typing import TYPE_CHECKING
 
-from dogudana.core import JsonObject, ProtocolError
+from dogudana.core import JsonObject, ProtocolError, compact
 from dogudana.mcp.client.errors import MALFORMED, REQUEST_ERRORS, BadAnswerError, TransportError
 from dogudana.mcp.client.results import PROTOCOL_PREFIX
 from dogudana.mcp.client.waiting import first_of
@@ -91,12 +91,18 @@ async def _discover(connection: Connection) -> JsonObject:
 
 
 async def _initialize(connection: Connection) -> JsonObject:
-    params = {
-        "protocolVersion": HANDSHAKE_VERSIONS[0],
-        "capabilities": CAPABILITIES,
-        "clientInfo": _CLIENT_INFO,
-    }
-    greeting = await connection.request("initialize", params)
+    """A server should answer with a version of its own, but some refuse and list theirs."""
+    params = {"capabilities": CAPABILITIES, "clientInfo": _CLIENT_INFO}
+    offer, *untried = HANDSHAKE_VERSIONS
+    while True:
+        try:
+            greeting = await connection.request("initialize", {"protocolVersion": offer} | params)
+            break
+        except ProtocolError as error:
+            said = error.message + compact(error.data)
+            if not (named := [each for each in untried if each in said]):
+                raise
+            offer, *untried = named
     version = greeting.get("protocolVersion")
     if not (isinstance(version, str) and version.isascii() and version.isprintable()):
         raise BadAnswerError(MALFORMED())
