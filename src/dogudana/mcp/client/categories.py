@@ -35,9 +35,9 @@ READ_IT = Phrase(
 )
 CHECK_EFFECT = Phrase(
     "It may have changed something before it failed. Unless the message rules that out, check "
-    "with a tool that reads, or tell the user, before any further call.",
+    "with a tool that reads, or tell the user, before you call it again.",
     "失敗する前に変更を加えた可能性があります。メッセージからそうでないと分かる場合を除き、"
-    "次に呼び出す前に読み取り用のツールで確認するか、ユーザーに伝えてください。",
+    "再び呼び出す前に読み取り用のツールで確認するか、ユーザーに伝えてください。",
 )
 """For a write, in place of all the above, since a category is only a guess."""
 
