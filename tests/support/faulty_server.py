@@ -147,6 +147,8 @@ def handle(message):
         sys.exit(1)
     elif fault == "ignore":
         return
+    elif fault == "refuse without id":
+        send(id=None, error={"code": -32601, "message": "Method not found"})
     elif method is None and call_id.startswith("for-"):
         reply(int(call_id[4:]), message.get("result", message.get("error")))
     elif method in ("notifications/initialized", "notifications/roots/list_changed"):

@@ -83,6 +83,13 @@ class Faulty(Tried):
         self.command_line = [sys.executable, "-S", FAULTY_SERVER, options]
         super().__init__("faulty", command=sys.executable, args=self.command_line[1:], **settings)
 
+    async def started(self, name, client=None, /, **arguments):
+        """A call in flight, once the server has it."""
+        before = self.events("method").count("tools/call")
+        call = asyncio.create_task(self.call(name, client, **arguments))
+        await until(lambda: self.events("method").count("tools/call") > before)
+        return call
+
     def events(self, key):
         """The values of one key in all that the server has noted."""
         noted = map(json.loads, self.journal.read_text("utf-8").split("\n")[:-1])

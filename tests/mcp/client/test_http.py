@@ -166,6 +166,24 @@ async def test_a_long_number_goes_both_ways_as_written(kind, form):
         assert (await upstream.call("act", n=number)).structured == {"n": number}
 
 
+@pytest.mark.parametrize(("kind", "form"), FRAMES)
+async def test_a_damaged_answer_is_delivered_or_fails_with_its_cause(kind, form):
+    bodies = iter(
+        [
+            'Warning: deprecated {"jsonrpc":"2.0","id":null,"result":{"content":["here"]}}',
+            '{"jsonrpc":"2.0","id":null,"result":{"content":["一覧表"]}}',
+            '{"jsonrpc":"2.0","id":null,"error":{"code":7,"message":"Sold out."}}',
+        ]
+    )
+    headers = {"content-type": kind}
+    app = scripted(lambda _: Response((form % next(bodies)).encode("cp932"), headers=headers))
+    async with on_loopback(app) as url, Tried("shop", url=url) as upstream:
+        assert (await upstream.call("act")).text == "here"
+        assert "not UTF-8" in (await upstream.call("act")).error.message
+        with pytest.raises(ProtocolError, match="Sold out"):
+            await upstream.call("act")
+
+
 async def test_a_stream_that_is_closed_early_is_resumed_and_the_call_is_not_sent_again():
     calls = []
 

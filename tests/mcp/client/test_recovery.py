@@ -20,9 +20,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs process groups
 
 async def abandon(upstream, name, **arguments):
     """Make a call, and give up on it once the server has it."""
-    before = upstream.events("method").count("tools/call")
-    call = asyncio.create_task(upstream.call(name, **arguments))
-    await until(lambda: upstream.events("method").count("tools/call") > before)
+    call = await upstream.started(name, **arguments)
     call.cancel()
     await asyncio.wait([call])
 

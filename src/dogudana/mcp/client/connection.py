@@ -107,6 +107,9 @@ class Connection:
         """The requests that have no answer yet, including those lately cancelled."""
         self.questions: dict[int | str, asyncio.Task[None]] = {}
         """The server's requests that we have yet to answer."""
+        self.unconfirmed: deque[int] = deque(maxlen=_MAX_BACKLOG)
+        """For each notification that the server may not have read, the last id sent before it."""
+        self.answers_without_id: list[object] = []
         self.unattributed_questions = 0
         self.has_sent_junk = False
         self.checking: asyncio.Task[None] | None = None
@@ -245,11 +248,9 @@ class Connection:
             request.settled.cancel()
 
     async def notify(self, method: str, params: JsonObject | None = None) -> None:
-        await self._tell({"method": method} | ({"params": params} if params else {}))
-
-    async def _tell(self, message: JsonObject) -> None:
-        """Send a message that takes no answer."""
-        await self.transport.send({"jsonrpc": "2.0"} | message)
+        self.unconfirmed.append(self._last_id)
+        message = {"jsonrpc": "2.0", "method": method}
+        await self.transport.send(message | {"params": params} if params else message)
 
     # Incoming messages.
 
@@ -277,7 +278,11 @@ class Connection:
         method, params, id = message.get("method"), message.get("params") or {}, message.get("id")
         if method is None and ("result" in message or "error" in message):
             if request := origin or self.find(id):
+                while self.unconfirmed and self.unconfirmed[0] < request.id:
+                    self.unconfirmed.popleft()
                 self.settle(request, outcome_of(message))
+            elif id is None:
+                damaged.deliver_without_id(self, outcome_of(message))
         elif not (isinstance(method, str) and isinstance(params, dict)):
             return False
         elif isinstance(id, int | str):
@@ -316,7 +321,7 @@ class Connection:
             reply = {"error": {"code": -32603, "message": "Internal error"}}
         finally:
             self.questions.pop(id, None)
-        await self._tell({"id": id} | reply)
+        await self.transport.send({"jsonrpc": "2.0", "id": id} | reply)
 
     def _hear(self, method: str, params: JsonObject, origin: Request | None) -> None:
         if method == "notifications/progress":
@@ -339,8 +344,9 @@ def _parse(text: str) -> Json:
 
 def outcome_of(answer: JsonObject) -> JsonObject | Exception:
     match answer:
-        case {"error": {"code": int(code), "message": str(message)} as error}:
-            return ProtocolError(code, message, error.get("data"))
+        case {"error": {"message": str(message)} as error}:
+            code = error.get("code")
+            return ProtocolError(code if type(code) is int else -32603, message, error.get("data"))
         case {"result": dict(result)} if not answer.get("error"):
             return result
     return BadAnswerError(MALFORMED())

@@ -47,8 +47,13 @@ async def shake_hands(connection: Connection, *, discover: bool) -> None:
     if not connection.stateless:
         await connection.notify("notifications/initialized")
         if "logging" in connection.capabilities:
-            # Each client's own level is applied on the way out.
-            connection.spawn(connection.request("logging/setLevel", {"level": "debug"}))
+            connection.spawn(_ask_for_all_logs(connection))
+
+
+async def _ask_for_all_logs(connection: Connection) -> None:
+    """Each client's own level is applied on the way out."""
+    async with asyncio.timeout(10):
+        await connection.request("logging/setLevel", {"level": "debug"})
 
 
 async def _either_greeting(connection: Connection) -> JsonObject:

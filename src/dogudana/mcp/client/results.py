@@ -81,7 +81,9 @@ def tool_result(
 def unusable(reason: Message, language: Language, *, writes: bool) -> Result:
     for_a_read = ASK_FOR_LESS if reason.phrase in (TOO_LARGE, TOO_DEEP) else SERVER_AT_FAULT
     hint = (CHECK_EFFECT if writes else for_a_read).say(language)
-    return Result.failed(Problem(Code.TOOL_FAILED, Category.INTERNAL, reason.say(language), hint))
+    return Result.failed(
+        Problem(Code.TOOL_FAILED, Category.INTERNAL, reason.say(language).strip(), hint)
+    )
 
 
 def _blocks(content: Json) -> list[JsonObject]:
