@@ -97,3 +97,11 @@ async def test_a_log_line_that_may_be_a_cancelled_calls_reaches_no_other_caller(
         await until(lambda: "ping" in upstream.events("method"))
         await upstream.call("say", bo, **LOG)
     assert bo.heard == upstream.notified == []
+
+
+async def test_a_token_holders_roots_are_not_given_to_a_server_that_all_share(tmp_path):
+    ann = Person()
+    ann.caller = "ann"
+    async with Faulty(tmp_path) as upstream:
+        assert "shared" in (await upstream.value("ask", ann, method="roots/list"))["message"]
+    assert ann.asked == []

@@ -64,6 +64,9 @@ async def ask(
             found = _newest_of_one_party(suspects)
             if found is None or found.client is None:
                 break
+            if method == "roots/list" and found.client.caller:
+                # Roots belong to a session, and the server would keep them for every caller.
+                raise ProtocolError(-32603, "This connection is shared, and has no roots.")
             asking = asyncio.create_task(found.client.ask(method, params), context=found.context)
             try:
                 await first_of(asking, found.answer)
