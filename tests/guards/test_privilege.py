@@ -75,7 +75,7 @@ async def test_paths_stay_within(till, root):
         for arguments in ({"path": path}, {"paths": ["a", path]}):
             assert (await till.call("read_files", **arguments)).error.code == "NOT_ALLOWED", path
     got = (await till.call("read_files", paths=["in/a", f"{root}/sub/../新.txt"])).data
-    assert got == {"path": str(root), "paths": [str(root / "sub" / "a"), str(root / "新.txt")]}
+    assert got == {"path": str(root), "paths": [str(root / "in" / "a"), str(root / "新.txt")]}
 
 
 @pytest.mark.parametrize(

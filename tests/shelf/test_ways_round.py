@@ -77,17 +77,17 @@ async def test_paths_are_confined_in_any_container_and_start_from_their_reposito
 
 
 @pytest.mark.parametrize(
-    ("words", "runs"),
+    "words",
     [
-        ("Order not found", 2),
-        ("Invalid amount: 500", 2),
-        ("Error: 502 Bad Gateway: invalid response", 1),
-        ("Request timed out: invalid state", 1),
-        ("Charged, but receipt template not found", 1),
-        ("決済しましたが、宛先が見つかりません", 1),
+        "Order not found",
+        "Invalid amount: 500",
+        "Error: 502 Bad Gateway: invalid response",
+        "Request timed out: invalid state",
+        "Charged, but receipt template not found",
+        "決済しましたが、宛先が見つかりません",
     ],
 )
-async def test_only_a_servers_plain_refusal_frees_a_key(words, runs):
+async def test_no_wording_of_a_servers_error_frees_a_key(words):
     source, seen = Scripted(), []
 
     @source.tool(WRITE)
@@ -98,7 +98,7 @@ async def test_only_a_servers_plain_refusal_frees_a_key(words, runs):
     shelf = shelf_of(source)
     for _ in range(2):
         await shelf.call("book", idempotency_key="k")
-    assert len(seen) == runs
+    assert len(seen) == 1
 
 
 async def test_a_task_that_failed_after_a_nested_write_is_not_run_again():

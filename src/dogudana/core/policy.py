@@ -33,6 +33,35 @@ class Rate:
     seconds: float
 
 
+PathKind: TypeAlias = Literal[
+    "path",
+    "path_or_url",
+    "folder",  # Left out, it would be the server's own working folder.
+    "base",  # A folder that the call's other paths start from, as `repo_path` is.
+    "glob",
+    "address",  # A place in some other tree, as a URL's path or an XPath is.
+    "text",
+    "exempt",  # `within = false`, which covers all that the parameter holds.
+]
+
+
+@dataclass(frozen=True, slots=True)
+class PathRules:
+    """What `within` needs to know of a tool. Parameters go by their dotted paths."""
+
+    kinds: Mapping[str, PathKind]
+    """A parameter that is not here is judged by its value."""
+    defaults: JsonObject
+    """The paths' own defaults, which are sent so that they are checked like any other."""
+    folder: Path | None
+    """The server's `within`. Without one, no value is judged."""
+    deny: tuple[str, ...]
+    cwd: Path | None
+    """Where the server would look for a relative name that we pass on as it is."""
+    opens_folders: bool
+    """Whether the tool may read or change the files in a folder that it is given."""
+
+
 @dataclass(frozen=True, slots=True)
 class Policy:
     """A tool's settings, resolved. Parameters go by their source's names unless noted."""
@@ -49,6 +78,8 @@ class Policy:
     hidden: frozenset[str] = frozenset()
     within: Mapping[str, Path] = field(default_factory=dict)
     """A nested parameter goes by its dotted path, which passes through lists."""
+    paths: PathRules | None = None
+    """None if nothing is confined."""
     secret: frozenset[str] = frozenset()
     """Under both the source's names and the model's."""
     lost: tuple[str, ...] = ()
@@ -59,6 +90,8 @@ class Policy:
     """A schema for each parameter; a person is asked only when the arguments match them."""
     takes_dry_run: bool = False
     """Whether `dry_run` is our argument rather than the tool's own."""
+    own_dry_run: JsonObject = field(default_factory=dict)
+    """The tool's own dry-run parameter, however it is spelt, with its default."""
     rate: Rate | None = None
     once: tuple[str, ...] | bool = False
     once_for: float | None = 24 * 3600

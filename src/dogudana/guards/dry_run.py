@@ -40,7 +40,11 @@ async def dry_run(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
         if name not in policy.fixed
     }
     return Result.of(
-        {"dry_run": True, "tool": tool.name, "arguments": masked(arguments, tool, 1000)}
+        {
+            "dry_run": True,
+            "tool": tool.name,
+            "arguments": masked(arguments, tool, 1000, reply_to=call),
+        }
         | said
         | {"needs_approval": is_gated(call), "hint": NOTHING_DONE.say(call.language)}
     )

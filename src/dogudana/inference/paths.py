@@ -1,16 +1,14 @@
-"""Which parameters hold file paths.
-
-A server-wide `within` confines exactly these, so a doubtful name counts as a path.
-"""
+"""Which parameters hold file paths, by their definitions, and which values read as one."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from dogudana.core import Definition, Json
-from dogudana.inference.patterns import Clued
-from dogudana.schema.parameters import described
-from dogudana.schema.walk import alternatives, properties_of, referent, walk
+from dogudana.core.policy import PathKind
+from dogudana.schema.parameters import described, passage_on, pieces_of
+from dogudana.schema.walk import alternatives, listed, properties_of, referent, walk
 from dogudana.text.words import singular, split_name, vocabulary
 
 _PATH_WORDS = vocabulary("""
@@ -35,12 +33,11 @@ _OTHER_TREES = vocabulary("""
 _FILES = re.compile(
     r"\b(?:file|director(?:y|ie)|folder)s?\b|ファイル|ディレクトリ|フォルダ|文件", re.I
 )
-_SAYS_PATH = Clued(
+_SAYS_PATH = re.compile(
     r"\b(?:(?:file|directory|folder|absolute|relative|local|full|output) ?paths?"
     r"|paths? (?:to|of|where)\b|(?:working|output|local) (?:directory|folder))"
     r"|^(?:the |an? )?(?:path|directory|folder)\b|^[^。]{0,30}(?:パス(?!ワ|フ|ポ|コ)|ディレクトリ)",
     re.I,
-    clues="path|director|folder|パス|ディレクトリ",
 )
 _SAYS_OTHER = re.compile(
     r"\b(?:url|api|http|endpoint|route|request|json|jq|jmes|dot(?:ted)?|cookie|x) ?-?paths?\b"
@@ -113,28 +110,160 @@ def takes_text(schema: Json) -> bool:
     return "string" in kinds or ("array" in kinds and takes_text(schema.get("items", True)))
 
 
-_DEEPEST_PATH = 4
+# `within` casts a wider net than `path_parameters`, which the audit reports from.
+PATH_KINDS = vocabulary("path path_or_url folder base")
+_DEEPEST, _MOST_PARAMETERS = 6, 2000
+_NAMES_A_FILE = re.compile(
+    r"^(?:(?!(?:of|in|for|from|to|the|an?|per|whether|if)\b)[\w.-]+ |the |an? |list of ){0,4}"
+    r"(?:file|director(?:y|ie)|folder)s?(?:$|[.,;:]| \(| (?:to|that|which|where|containing)\b)"
+    r"|^where to (?:save|write|store)|\b(?:local|file|absolute) path|^paths? to\b"
+    r"|^[^。、]{0,20}(?:ファイル|フォルダー?|保存先|出力先)(?:$|[。(（])",
+    re.I,
+)
+_SAVES = re.compile(r"(?:save|write|export|download)(?:as|to)|保存先|出力先")
+_OR_URL = re.compile(
+    r"\bor (?:an? )?(?:\w+ )?ur[li]|\bur[li]s?,? or\b|(?:または|か) ?URL|URL ?(?:または|か)", re.I
+)
+_BASE = re.compile(
+    r"cwd|work(ing)?_?dir(ectory)?|(repo(sitory)?|base|root|project)_?(path|dir|root)", re.I
+)
+_FOLDER_WORDS = vocabulary("dir directory folder pwd basedir root workspace repo repository")
+_SAYS_CURRENT = re.compile(r"\b(?:current|working) (?:\w+ )?(?:dir|folder)|\bcwd\b|カレント", re.I)
+_TEXT_WORDS = vocabulary("""
+    content text message msg body comment title description note summary replacement regex regexp
+""")
+_EDITED_TEXT = re.compile(r"(?:old|new|search|replace)(?:str|string|line)|replace(?:with)?")
+_SAYS_GLOB = re.compile(r"glob|wildcard|file ?(?:name )?pattern|グロブ|ワイルドカード", re.I)
+_SAYS_REGEX = re.compile(
+    r"regex|regular expression|grep|\btext\b|content|正規表現|文字列|内容", re.I
+)
+_ADDRESS_WORDS = _OTHER_TREES | vocabulary("xpath jsonpath jmespath pointer separator delimiter")
+_LISTS = vocabulary("list ls tree stat info exist glob size")
+_SEARCHES = vocabulary("search find")
+_SAYS_INSIDE = re.compile(
+    r"grep|content|\btext\b|\blines?\b|\bin(?:side)? (?:\w+ )?files|内容|本文", re.I
+)
 
 
 def paths_at_any_depth(definition: Definition) -> list[str]:
     """The path parameters, those in objects and lists of objects by their dotted names."""
-    root, found = definition.input_schema, []
-    level: list[tuple[str, Json]] = [("", root)]
-    for _ in range(_DEEPEST_PATH):
-        deeper = []
-        for parent, schema in level:
+    return [name for name, kind in path_kinds(definition).items() if kind in PATH_KINDS]
+
+
+def path_kinds(definition: Definition) -> dict[str, PathKind]:
+    """What each parameter holds, where its definition tells."""
+    kinds: dict[str, PathKind] = {}
+    holders = set()
+    for parent, name, schema in _parameters(definition):
+        holders.add(parent[:-1])
+        kind = _kind(name, schema, definition)
+        if kind and kinds.get(parent + name) not in PATH_KINDS:
+            kinds[parent + name] = kind
+    kinds = {name: kind for name, kind in kinds.items() if name not in holders}
+    if PATH_KINDS.isdisjoint(kinds.values()):
+        # With no path beside it, `content` may be how the tool takes its file.
+        return {name: kind for name, kind in kinds.items() if kind != "text"}
+    return kinds
+
+
+def parameter_defaults(definition: Definition) -> dict[str, Json]:
+    return {
+        parent + name: schema["default"]
+        for parent, name, schema in _parameters(definition)
+        if isinstance(schema, dict) and schema.get("default") not in (None, "", [])
+    }
+
+
+def _parameters(definition: Definition) -> Iterator[tuple[str, str, Json]]:
+    """Breadth first and bounded, since a schema may be recursive. The rest go by their values."""
+
+    def everything() -> Iterator[tuple[str, str, Json]]:
+        root = definition.input_schema
+        waiting: list[tuple[str, Json, int]] = [("", root, 1)]
+        for parent, schema, depth in waiting:
             forms = alternatives(schema, root)
             forms += [inner for form in forms for inner in alternatives(form.get("items"), root)]
-            for properties in filter(None, map(properties_of, forms)):
-                holder = Definition(
-                    definition.name, definition.description, root | {"properties": properties}
-                )
-                found += [parent + name for name in path_parameters(holder)]
-                found += [parent + n for n, inner in properties.items() if _holds_paths(inner)]
-                deeper += [(f"{parent}{name}.", inner) for name, inner in properties.items()]
-        level = deeper
-    holders = {name.rpartition(".")[0] for name in found}
-    return [name for name in dict.fromkeys(found) if name not in holders]
+            for name, inner in (each for form in forms for each in properties_of(form).items()):
+                yield parent, name, inner
+                if depth < _DEEPEST:
+                    waiting.append((f"{parent}{name}.", inner, depth + 1))
+
+    return islice(everything(), _MOST_PARAMETERS + len(definition.parameters))
+
+
+def _kind(name: str, schema: Json, definition: Definition) -> PathKind | None:
+    pieces = pieces_of(name)
+    said = described(schema) or passage_on(name, definition.description).lstrip(":：- ")
+    if _holds_paths(schema):
+        return path_kind(name, schema, definition)
+    if not takes_text(_resolved(schema, definition.input_schema)):
+        return "address" if listed(schema, "enum") else None
+    if _is_path(name, schema, definition) or _may_be_path(name, said):
+        return path_kind(name, schema, definition)
+    if not {"exclude", "ignore"}.isdisjoint(pieces):
+        return "text"
+    if not {"glob", "pattern", "include"}.isdisjoint(pieces):
+        if "file" in pieces or _SAYS_GLOB.search(f"{name} {said or _purpose(definition)}"):
+            return "glob"
+        return "text" if _SAYS_REGEX.search(said or _purpose(definition)) else "address"
+    if not _TEXT_WORDS.isdisjoint(pieces[-1:]) or _EDITED_TEXT.fullmatch("".join(pieces)):
+        return None if re.search("path|パス", said, re.I) else "text"
+    return "address" if not _ADDRESS_WORDS.isdisjoint(pieces) or _SAYS_OTHER.search(said) else None
+
+
+def _may_be_path(name: str, said: str) -> bool:
+    pieces = _pieces_if_possible(name)
+    if not pieces or not _TEXT_WORDS.isdisjoint(pieces[-1:]):
+        return False
+    if _NAMES_A_FILE.search(said[:_OPENING]):
+        return pieces[-1] == "path" or not _SAYS_OTHER.search(said[:_OPENING])
+    return pieces[-2:] == ("file", "path") or bool(_SAVES.fullmatch("".join(pieces)) and not said)
+
+
+def path_kind(name: str, schema: Json, definition: Definition) -> PathKind:
+    """Of a parameter that is known to hold a path."""
+    pieces, said = pieces_of(name), described(schema)
+    if _BASE.fullmatch(name):
+        return "base"
+    if _OR_URL.search(" ".join([*pieces, said])):
+        return "path_or_url"
+    walks = not (_LISTS | _SEARCHES | {"grep"}).isdisjoint(pieces_of(definition.name))
+    is_folder = not _FOLDER_WORDS.isdisjoint(pieces[-2:]) and "file" not in pieces
+    is_folder = is_folder or bool(_SAYS_CURRENT.search(said)) or (walks and name == "path")
+    is_list = any("items" in form for form in alternatives(schema, definition.input_schema))
+    return "folder" if is_folder and not is_list else "path"
+
+
+def opens_folders(definition: Definition, *, only_reads: bool) -> bool:
+    """True unless the tool is known to deal in names alone, as a listing does."""
+    pieces = pieces_of(definition.name)
+    if pieces in (("create", "directory"), ("create", "folder"), ("mkdir",)):
+        return False
+    if not only_reads:
+        return True
+    if not _SEARCHES.isdisjoint(pieces[:1]):
+        words = " ".join([*pieces, *definition.parameters, definition.description])
+        return bool(_SAYS_INSIDE.search(words)) or not re.search("glob|name|名", words, re.I)
+    return _LISTS.isdisjoint((*pieces[:1], *pieces[-1:]))
+
+
+_STARTS_AS_PATH = re.compile(r"(?:~?/|\.\./)[\w.]")
+_WORD_BREAK = re.compile(r"\s+|(?<=[!-.0-~])[をはがにでとの](?=\w)")
+_FILE_NAME = re.compile(r"[\w.][\w .-]*\.\w{1,8}|[\w.][\w.-]*(?: [\w.-]+)?", re.A)
+
+
+def is_prose(text: str, could_create: str | None) -> bool:
+    """Whether text that names nothing on disk only mentions a path.
+
+    `could_create` is the name that it would make in an existing folder, if taken for a path.
+    """
+    breaks = _WORD_BREAK.findall(text)
+    if not breaks or (could_create and _FILE_NAME.fullmatch(could_create)):
+        return False
+    if _STARTS_AS_PATH.match(text):
+        has_extension = re.search(r"\w\.[A-Za-z]\w{0,4}$", text)
+        return not has_extension and (len(breaks) > 1 or not text.isascii())
+    return True
 
 
 def _holds_paths(schema: Json) -> bool:

@@ -1,11 +1,13 @@
 """One tool as its source offers it, and the tool that the shelf makes of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from dogudana.config.settings import (
     Limits,
+    ParameterSettings,
     ServerSettings,
     ToolSettings,
     rate,
@@ -22,11 +24,19 @@ from dogudana.core import (
     Source,
     Tool,
 )
-from dogudana.inference.paths import paths_at_any_depth
+from dogudana.core.policy import PathRules
+from dogudana.inference.dry_run import means_dry_run
+from dogudana.inference.paths import (
+    PATH_KINDS,
+    opens_folders,
+    parameter_defaults,
+    path_kind,
+    path_kinds,
+)
 from dogudana.inference.risk import assess
 from dogudana.inference.secrets import passwords_at_any_depth
 from dogudana.results import accept_short_ids, advertise
-from dogudana.schema.walk import required_of
+from dogudana.schema.walk import required_of, resolve
 from dogudana.shelf.parameter_overlay import (
     cannot_hold,
     overlaid_schema,
@@ -137,7 +147,7 @@ class Overlay:
         gate = self._limit("approval") or "destructive"
         conditions = {self._own_name(n): c for n, c in (table.approval_if or {}).items()}
         is_gated = gate != "off" and risk.level >= Risk(gate).level
-        within = self._within()
+        within, paths = _path_rules(self._offer.definition, parameters, self._context.server, risk)
         names = {*self._known, *self._renamed}
         secret = {n for name, p in table.parameters.items() if p.secret for n in (name, p.name)}
         if self._context.source.callable:
@@ -148,16 +158,18 @@ class Overlay:
             self._limit("timeout") or _DEFAULTS.timeout,
             renamed=self._renamed,
             fixed={name: p.fixed for name, p in parameters.items() if p.is_fixed},
-            defaults=self._defaults(within),
+            defaults=self._defaults(),
             hidden=frozenset(name for name, p in parameters.items() if p.hidden),
             within=within,
+            paths=paths,
             secret=frozenset(filter(None, secret)),
             lost=self._lost(),
             needs_approval=is_gated or (bool(conditions) and table.approval != "off"),
             approval_if=conditions or None,
             takes_dry_run=risk is Risk.DESTRUCTIVE
             and self._context.source.callable
-            and names.isdisjoint(("dry_run", "dryRun", "dry-run")),
+            and not any(map(means_dry_run, names)),
+            own_dry_run=self._own_dry_run() if self._context.source.callable else {},
             rate=rate(table.rate) if table.rate else None,
             once=table.once
             if isinstance(table.once, bool)
@@ -173,26 +185,17 @@ class Overlay:
             ignore=frozenset(table.ignore),
         )
 
-    def _within(self) -> JsonObject:
-        folder = self._context.server and self._context.server.within
-        everywhere = paths_at_any_depth(self._offer.definition) if folder else ()
-        own = {name: p.within for name, p in self._parameters.items() if p.within}
-        return dict.fromkeys(everywhere, folder) | own
+    def _own_dry_run(self) -> JsonObject:
+        names = (self._own_name(n) for n in (*self._known, *self._renamed) if means_dry_run(n))
+        root = self._offer.definition.input_schema
+        return {name: resolve(self._known[name], root).get("default") for name in names}
 
-    def _defaults(self, within: JsonObject) -> JsonObject:
-        """A confined path's own default is sent too, so that it is checked like any other."""
-        paths = {
-            name: schema["default"]
-            for name in within
-            if isinstance(schema := self._known.get(name), dict)
-            and schema.get("default") is not None
-        }
-        ours = {
+    def _defaults(self) -> JsonObject:
+        return {
             name: overlay.keywords["default"]
             for name, overlay in self._parameters.items()
             if "default" in overlay.keywords
         }
-        return paths | ours
 
     def _definition(self, policy: Policy) -> Definition:
         table, context, definition = self._table, self._context, self._offer.definition
@@ -236,3 +239,38 @@ class Overlay:
         if self._table.from_:
             hints.pop("title", None)
         return hints
+
+
+def _path_rules(
+    definition: Definition,
+    overlays: Mapping[str, ParameterSettings],
+    server: ServerSettings | None,
+    risk: Risk,
+) -> tuple[dict[str, Path], PathRules | None]:
+    """The folder of each parameter that is known to hold a path, and the rest of the rules."""
+    folder = server.within if server else None
+    own = {name: overlay.within for name, overlay in overlays.items() if overlay.within}
+    if not (folder or own):
+        return {}, None
+    kinds = path_kinds(definition) if folder else {}
+    for name, overlay in overlays.items():
+        if overlay.within is False:
+            kinds = {n: kind for n, kind in kinds.items() if not n.startswith(f"{name}.")}
+            kinds[name] = "exempt"
+        elif overlay.within:
+            kinds[name] = path_kind(name, definition.parameters[name], definition)
+        elif overlay.is_fixed and kinds.get(name) not in PATH_KINDS:
+            kinds[name] = "text"
+    within = {
+        name: place
+        for name, kind in kinds.items()
+        if kind in PATH_KINDS and (place := own.get(name) or own.get(name.split(".")[0]) or folder)
+    }
+    return within, PathRules(
+        kinds,
+        {name: value for name, value in parameter_defaults(definition).items() if name in within},
+        folder,
+        tuple(server.deny) if server else (),
+        server.cwd if server else None,
+        opens_folders(definition, only_reads=risk is Risk.READ),
+    )

@@ -1,6 +1,7 @@
 """An input schema with a tool's parameter overlays applied."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 
 from dogudana.config.settings import NOTES, ParameterSettings
 from dogudana.core import Definition, Json, JsonObject
@@ -83,7 +84,7 @@ def _tightened(schema: Json, overlay: ParameterSettings) -> Json:
         own = schema.get(keyword, value)
         if keyword in NOTES or own == value:
             schema[keyword] = value
-        elif keyword in _LOWER_BOUNDS + _UPPER_BOUNDS and isinstance(own, int | float):
+        elif keyword in _LOWER_BOUNDS + _UPPER_BOUNDS and isinstance(own, int | float | Decimal):
             schema[keyword] = (max if keyword in _LOWER_BOUNDS else min)(own, value)
         elif keyword == "enum" and isinstance(own, list):
             schema[keyword] = [choice for choice in value if choice in own]
@@ -134,6 +135,7 @@ def _without_null(schema: JsonObject) -> JsonObject:
     branches = [branch for branch in listed(schema, "anyOf") if branch != {"type": "null"}]
     if len(branches) == 1 and isinstance(branches[0], dict):
         schema = branches[0] | without(schema, "anyOf")
+    schema = without(schema, "nullable")
     kinds = [kind for kind in listed(schema, "type") if kind != "null"]
     if kinds:
         schema = schema | {"type": kinds[0] if len(kinds) == 1 else kinds}
