@@ -30,7 +30,8 @@ values = st.recursive(
 )
 def test_encodings_and_line_ends_make_no_difference(tmp_path, name, text, encoding):
     path = tmp_path / name
-    path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    mark = "\ufeff" * (encoding == "utf-16-be")  # This codec writes none of its own.
+    path.write_bytes((mark + text.replace("\n", "\r\n")).encode(encoding))
     document = read_document(path)
     assert document.value == {"a": 1, "b": ["注文"]}
     assert document.line_of("/b") == 3

@@ -81,5 +81,6 @@ def test_a_batch_files_arguments_stay_text():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_piped_lines_read_the_same_however_they_were_saved(encoding, end):
-    data = end.join(["refund ord_81", "", "注文を探して", ""]).encode(encoding)
+    mark = "\ufeff" * (encoding == "utf-16-be")  # This codec writes none of its own.
+    data = (mark + end.join(["refund ord_81", "", "注文を探して", ""])).encode(encoding)
     assert list(read_lines(BytesIO(data), "-")) == ["refund ord_81", "注文を探して"]

@@ -1,12 +1,13 @@
 """Reading users' text files."""
 
-import json
 import os
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO
+
+import webencodings
 
 from dogudana.text.phrases import Phrase, SetupError
 
@@ -18,8 +19,14 @@ TOO_LARGE = Phrase(
     "{file}: 上限の {limit} MiB を超えています。分割してください。",
 )
 NOT_UNICODE = Phrase(
-    "{file}:{line}: not UTF-8 or UTF-16 text. Save the file as UTF-8.",
-    "{file}:{line}: UTF-8 でも UTF-16 でもありません。UTF-8 で保存し直してください。",
+    "{file}:{line}: not UTF-8, nor UTF-16 with a byte order mark. Save the file as UTF-8.",
+    "{file}:{line}: UTF-8 でも BOM 付きの UTF-16 でもありません。UTF-8 で保存し直してください。",
+)
+HAS_NUL = Phrase(
+    "{file}: holds NUL characters, as UTF-32 and UTF-16 without a byte order mark do. "
+    "Save the file as UTF-8.",
+    "{file}: NUL 文字を含んでいます。UTF-32 か、BOM のない UTF-16 のようです。"
+    "UTF-8 で保存し直してください。",
 )
 
 
@@ -36,20 +43,34 @@ def read_text(path: Path) -> str:
         raise SetupError(UNREADABLE(file=path, reason=error.strerror)) from None
 
 
-def decode(data: bytes, name: str, first_line: int = 1) -> str:
-    """The text of a file in any Unicode encoding, with its line ends as they are."""
+def decode(data: bytes, name: str) -> str:
+    """UTF-8, or whichever of UTF-8 and UTF-16 a byte order mark names. Line ends stay."""
     if len(data) > MAX_FILE_BYTES:
         raise SetupError(TOO_LARGE(file=name, limit=MAX_FILE_BYTES // 2**20))
     try:
-        return data.decode(json.detect_encoding(data))
+        return _without_nul(webencodings.decode(data, "utf-8", errors="strict")[0], name)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + first_line
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise SetupError(NOT_UNICODE(file=name, line=line)) from None
 
 
 def read_lines(stream: IO[bytes], name: str) -> Iterator[str]:
     """Those that are not blank, each as it arrives, so that a program can wait for its answer."""
-    for number, data in enumerate(stream, 1):
-        if b"\0" in data or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-            data += stream.read()  # UTF-16, as from PowerShell, can't be cut at a byte.
-        yield from filter(None, map(str.strip, re.split("[\r\n]", decode(data, name, number))))
+    first = stream.readline()
+    if first.endswith(b"\n"):
+        first = first.ljust(3, b"\n")  # Or the decoder would wait for a byte order mark's length.
+    number, unfinished = 1, ""
+    try:
+        for text in webencodings.iter_decode(chain([first], stream), "utf-8", errors="strict")[0]:
+            *lines, unfinished = re.split("[\r\n]", unfinished + _without_nul(text, name))
+            yield from filter(None, map(str.strip, lines))
+            number += text.count("\n")
+    except UnicodeDecodeError:
+        raise SetupError(NOT_UNICODE(file=name, line=number)) from None
+    yield from filter(None, [unfinished.strip()])
+
+
+def _without_nul(text: str, name: str) -> str:
+    if "\0" in text:
+        raise SetupError(HAS_NUL(file=name))
+    return text
