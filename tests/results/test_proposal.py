@@ -45,3 +45,8 @@ def test_a_list_that_is_empty_this_time_and_a_parts_state_stay():
     assert "relations" in propose({"entities": [{"name": "Ann"}], "relations": []}).fields
     checks = [{"id": 1, "state": "failed", "note": "x"}]
     assert propose({"sha": "f00", "checks": checks}).fields == ("sha", "checks.id", "checks.state")
+
+
+def test_what_concise_keeps_anyway_is_not_listed_as_left_out():
+    proposal = propose({"items": issues(), "debug": {"warning": "slow", "host": "a"}})
+    assert "debug.host" in proposal.dropped and "debug.warning" not in proposal.dropped

@@ -70,8 +70,10 @@ def propose(value: Json, tools: Iterable[Definition] = ()) -> Proposal:
     kept = [path for path in columns if _earns_place(path, columns[path], siblings, arguments)]
     kept = [path for path in kept if not _repeats(path, kept, columns)]
     fields = tuple(".".join(path) for path in kept)
-    dropped = tuple(".".join(path) for path in columns if path not in kept)
-    before, after = (count_tokens(write_json(v)) for v in (sample, keep(sample, fields)))
+    shown = keep(sample, fields)
+    staying = {*kept, *(path for path, _ in _leaves(shown, ()))}
+    dropped = tuple(".".join(path) for path in columns if path not in staying)
+    before, after = (count_tokens(write_json(v)) for v in (sample, shown))
     return Proposal(fields, dropped, before, after)
 
 
