@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 import pytest
+from mcp.os.win32 import utilities as jobs
+from opentelemetry import trace
 
 from dogudana.mcp.client import listing
 from dogudana.mcp.client import upstream as module
@@ -84,6 +86,19 @@ async def test_a_server_gets_its_own_variables_and_folder_but_not_ours(tmp_path,
     assert found["cwd"] == str(tmp_path.resolve())
     assert (found["env"]["COLOUR"], found["env"]["PATH"]) == ("藍", os.environ["PATH"])
     assert "OUR_API_KEY" not in found["env"]
+
+
+async def test_a_trace_goes_on_to_the_server(tmp_path):
+    span = trace.NonRecordingSpan(trace.SpanContext(0xABC, 0xDEF, is_remote=True))
+    async with Faulty(tmp_path) as upstream:
+        with trace.use_span(span):
+            await upstream.call("pid")
+    assert upstream.events("params")[-1]["_meta"]["traceparent"].startswith(f"00-{0xABC:032x}-")
+
+
+def test_the_sdk_still_has_the_job_objects_that_only_windows_would_miss():
+    used = {"_create_job_object", "_maybe_assign_process_to_job", "close_process_job"}
+    assert used <= vars(jobs).keys()
 
 
 async def failure_of(upstream):
