@@ -1,6 +1,7 @@
 """Lines that are no message, and the ids that their errors carry."""
 
 import io
+import itertools
 import json
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from dogudana.core import MAX_MESSAGE_BYTES
 from dogudana.mcp.server.stdio import BadLineError, parse, read_lines
+from tests.support import cli
 
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'
 
@@ -19,9 +21,16 @@ def fault_in(line):
     return caught.value
 
 
-def test_a_bom_crlf_blank_lines_and_a_missing_last_line_end_change_nothing():
-    stream = io.BytesIO(b"\xef\xbb\xbf" + PING + b"\r\n\r\n \n" + PING)
-    assert list(read_lines(stream)) == [PING, PING]
+def replies_to(text, folder):
+    (folder / "tools.py").write_text('from dogudana import Shelf\nshelf = Shelf("empty")')
+    done = cli("serve", folder / "tools.py", stdin=text)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_a_bom_crlf_blank_lines_and_a_missing_last_line_end_change_nothing(tmp_path):
+    first, second = PING.decode(), PING.decode().replace("1", "2")
+    replies = replies_to(f"\ufeff{first}\r\n\r\n \n{second}", tmp_path)
+    assert [(reply["id"], reply["result"]) for reply in replies] == [(1, {}), (2, {})]
 
 
 @pytest.mark.parametrize("excess", [-1, 0, 1, 2, 3, MAX_MESSAGE_BYTES + 4])
@@ -34,21 +43,22 @@ def test_the_limit_is_exact_and_the_next_line_is_whole(excess, end):
     assert (fault_in(first) if excess > 0 else parse(first)).id == 7
 
 
-@given(
-    st.permutations(["jsonrpc", "id", "method", "params"]),
-    st.integers(-(10**12), 10**12) | st.text("abc-日本", max_size=9),
-    st.sampled_from([", ", ","]),
-)
-def test_a_too_deep_request_is_refused_under_its_own_id(order, request_id, comma):
-    members = {
-        "jsonrpc": '"2.0"',
-        "id": json.dumps(request_id, ensure_ascii=False),
-        "method": '"tools/call"',
-        "params": '{"id":0,"a":' + "[" * 5000 + "]" * 5000 + ',"id":0}',
-    }
-    line = "{" + comma.join(f'"{key}": {members[key]}' for key in order) + "}"
-    fault = fault_in(line.encode())
-    assert (fault.id, fault.code, fault.is_response) == (request_id, -32600, False)
+def test_a_too_deep_request_is_refused_under_its_own_id(tmp_path):
+    orders = itertools.permutations(["jsonrpc", "id", "method", "params"])
+    cases = list(itertools.product(orders, [0, 7, -(10**12), "", "abc-日本"], [", ", ","]))
+    lines = []
+    for order, request_id, comma in cases:
+        members = {
+            "jsonrpc": '"2.0"',
+            "id": json.dumps(request_id, ensure_ascii=False),
+            "method": '"tools/call"',
+            "params": '{"id":0,"a":' + "[" * 5000 + "]" * 5000 + ',"id":0}',
+        }
+        lines.append("{" + comma.join(f'"{key}": {members[key]}' for key in order) + "}")
+    replies = replies_to("\n".join(lines), tmp_path)
+    assert [(reply["id"], reply["error"]["code"]) for reply in replies] == [
+        (request_id, -32600) for _, request_id, _ in cases
+    ]
 
 
 @given(st.binary(max_size=60).map(lambda junk: PING[: len(junk) % 45] + junk))
