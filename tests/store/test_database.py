@@ -24,6 +24,11 @@ def till(charged):
         charged.append(order)
         return "charged"
 
+    @shelf.tool(risk="write")
+    def add_note() -> str:
+        """Add a note."""
+        return "noted"
+
     @shelf.tool(risk="read")
     def get_total() -> int:
         """Count the charges."""
@@ -83,12 +88,14 @@ def test_sqlite_flushes_the_drives_cache():
 
 
 @pytest.mark.parametrize("store_location", ["pgbouncer"], indirect=True)
-async def test_keys_rates_and_the_log_hold_behind_pgbouncer(store_location):
+async def test_keys_rates_and_the_log_hold_behind_pgbouncer(store_location, caplog):
     orders = [f"order-{number}" for number in range(15)]
     async with till(charged := []) as shelf:
         for order in orders:
             both = [shelf.call("charge", {"order": order}) for _ in range(2)]
             assert [result.ok for result in await asyncio.gather(*both)] == [True, True]
-    assert charged == orders
+        # The driver would prepare a statement that is repeated with no rollback between.
+        assert [(await shelf.call("add_note", {})).text for _ in range(15)] == ["noted"] * 15
+    assert (charged, caplog.text) == (orders, "")
     logged = map(json.loads, cli("log", "--format", "json").stdout.splitlines())
-    assert sorted(row["replayed"] for row in logged) == [False] * 15 + [True] * 15
+    assert sorted(row["replayed"] for row in logged) == [False] * 30 + [True] * 15
