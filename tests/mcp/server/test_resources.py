@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from dogudana.config.settings import ShelfSettings
 from dogudana.core import Client, ProtocolError, Role, UnreachableError
 from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Resources, may_name
-from tests.support.scripted_source import Scripted
+from tests.support.scripted_source import Scripted, shelf_of
+from tests.support.serving import OLD, connected
 
 pytestmark = pytest.mark.anyio
 
@@ -186,3 +187,27 @@ async def test_a_failing_server_is_named_and_hides_no_other(fault, reason, caplo
     for uri in ("x://a", "x://unlisted"):
         code, message, _ = await refusal(library.read(uri, ANYONE, NOBODY))
         assert code == -32603 and "server a" in message and reason in message
+
+
+async def test_file_resources_are_confined_as_a_servers_tools_are(tmp_path):
+    folder = tmp_path / "work"
+    folder.mkdir()
+    inside, denied, outside = (
+        p.as_uri() for p in (folder / "a.md", folder / ".env", tmp_path / "b")
+    )
+    everything = [{"uri": uri, "name": "x", "text": "x"} for uri in (inside, denied, outside)]
+    answers = {
+        "resources/list": {"resources": everything},
+        "resources/read": {"contents": everything},
+    }
+    source = Scripted(answers)
+    server = {"command": "x", "within": str(folder), "deny": [".env"]}
+    async with shelf_of(source, servers={"s1": server}) as shelf, connected(shelf, OLD) as client:
+        for uri in (denied, outside, f"{folder.as_uri()}/%2e%2e/b"):
+            assert (await client.error("resources/read", uri=uri))[
+                "message"
+            ] == "Resource not found"
+        assert "resources/read" not in dict(source.asked)
+        read = await client.result("resources/read", uri=folder.as_uri())
+        listed = await client.result("resources/list")
+    assert read["contents"] == listed["resources"] == everything[:1]

@@ -21,6 +21,7 @@ from dogudana.core import (
     Source,
     UnreachableError,
 )
+from dogudana.guards.within import allows_resource
 from dogudana.text import Phrase
 
 LIST_SECONDS = 5
@@ -89,12 +90,17 @@ class Resources:
         return [entry for identity, entry in merged.items() if allows(identity)]
 
     async def read(self, uri: str, role: Role, client: Client) -> JsonObject:
-        _, result = await self._ask_holder("resources/read", uri, role, client)
-        if is_unrestricted(role):
+        server, result = await self._ask_holder("resources/read", uri, role, client)
+        own = self._settings.servers.get(server)
+        if is_unrestricted(role) and not (own and own.within):
             return result
         # Reading a folder may give its children.
-        contents = result.get("contents", [])
-        return result | {"contents": [c for c in contents if may_name(role, c.get("uri", uri))]}
+        contents = [
+            content
+            for content in result.get("contents", [])
+            if may_name(role, named := content.get("uri", uri)) and self._is_within(server, named)
+        ]
+        return result | {"contents": contents}
 
     async def subscribe(self, uri: str, role: Role, client: Client) -> str:
         """Returns the server that will report changes, if it reports any."""
@@ -136,6 +142,9 @@ class Resources:
             raise self._no_resource(uri)
         refusals: list[ProtocolError] = []
         for server in await self._holders(uri, client):
+            if not self._is_within(server, uri):
+                refusals.append(self._no_resource(uri))
+                continue
             try:
                 return server, await self._ask(server, method, {"uri": uri}, client)
             except ProtocolError as refusal:
@@ -208,6 +217,7 @@ class Resources:
             entry | {key: prefix + entry[key] + suffix}
             for entry in (listed if isinstance(listed, list) else ())
             if isinstance(entry, dict) and isinstance(entry.get(key), str)
+            if listing is not RESOURCES or self._is_within(server, entry[key])
         ]
         self._listed[listing, server] = [entry[key] for entry in entries]
         return entries
@@ -229,6 +239,10 @@ class Resources:
         except UnreachableError as error:
             failure = UNREACHABLE(server=server, reason=error)
         raise ProtocolError(INTERNAL_ERROR, failure.say(self._language))
+
+    def _is_within(self, server: str, uri: str) -> bool:
+        own = self._settings.servers.get(server)
+        return not (own and own.within) or allows_resource(uri, own.within, own.deny)
 
     def _affixes(self, server: str) -> tuple[str, str]:
         own = self._settings.servers.get(server)
