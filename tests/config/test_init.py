@@ -47,7 +47,9 @@ def test_it_writes_risks_and_a_reader_and_overwrites_nothing():
     first = init("notes.py")
     assert first.exit_code == 0, first.output
     written = Path("shelf.toml").read_text()
-    assert tomllib.loads(written)["tools"]["delete_note"] == {"risk": "destructive"}
+    assert tomllib.loads(written)["tools"]["delete_note"] == {}
+    confirmed = tomllib.loads(written.replace("# risk =", "risk ="))
+    assert confirmed["tools"]["delete_note"] == {"risk": "destructive"}
     entry = json.loads(first.stdout)["mcpServers"]["shelf"]
     assert entry["args"][-2:] == ["serve", str(Path("shelf.toml").absolute())]
     assert init("notes.py").exit_code == 2

@@ -27,9 +27,11 @@ WITHIN = Phrase(
     'within = "./folder"  # すべての呼び出しのパスを一つのフォルダー内に限ります。',
 )
 RISKS = Phrase(
-    'Confirm each risk. "read" changes nothing; "write" can be put back;\n'
+    "Each comment shows a tool's risk for now. To declare one yourself, remove its #.\n"
+    '"read" changes nothing; "write" can be put back;\n'
     '"destructive" deletes, overwrites, pays, sends or runs code, and needs a person\'s yes.',
-    '各ツールのリスクを確認してください。"read" は何も変えず、"write" は元に戻せます。\n'
+    "コメントは各ツールの現在のリスクです。自分で指定するには、行頭の # を外してください。\n"
+    '"read" は何も変えず、"write" は元に戻せます。\n'
     '"destructive" は削除、上書き、支払い、送信、コード実行で、人の承認が必要です。',
 )
 READER = Phrase(
@@ -40,6 +42,7 @@ _BASES = {
     "declared": Phrase("set by its author", "作者の指定"),
     "annotations": Phrase("says the server", "サーバーの申告"),
     "inferred": Phrase("inferred", "推定"),
+    "assumed": Phrase("can't be told, so it needs approval", "判断できないため承認が必要"),
 }
 
 
@@ -134,8 +137,9 @@ class FirstShelf:
 
     def _overlay(self, tool: Tool, language: Language) -> tomlkit.items.Table:
         table = tomlkit.table()
+        # A risk in the file is the user's word, and outranks what the server says later.
         basis = _BASES[tool.policy.risk_basis].say(language)
-        table["risk"] = tomlkit.string(tool.policy.risk.value).comment(basis)
+        table.add(tomlkit.comment(f'risk = "{tool.policy.risk.value}"  # {basis}'))
         server = self._from_clients.get(tool.server)
         if server and not server.offers(tool.offer.definition.name):
             table["hidden"] = True

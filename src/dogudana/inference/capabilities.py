@@ -1,16 +1,17 @@
 """What a tool's parameters let its caller do: choose the operation, or run code."""
 
 import re
-from functools import lru_cache
+from dataclasses import replace
 from typing import NamedTuple
 
-from dogudana.core import Definition
+from dogudana.core import Definition, Json, JsonObject, Risk
+from dogudana.inference.effects import sentences
 from dogudana.inference.paths import takes_text
 from dogudana.inference.verbs import RISK_OF_VERB, cjk_verbs, name_verbs
 from dogudana.schema.parameters import described, passage_on, pieces_of
 from dogudana.schema.prose import stated_choices
-from dogudana.schema.walk import alternatives, listed
-from dogudana.text.words import split_name, vocabulary
+from dogudana.schema.walk import alternatives, listed, properties_of, types_of, walk
+from dogudana.text.words import split_name, stem, vocabulary
 
 _PLAIN_SELECTORS = vocabulary("action operation op 操作 アクション")
 _SELECTORS = _PLAIN_SELECTORS | vocabulary("command cmd method mode verb subcommand")
@@ -70,7 +71,6 @@ def _listed_verbs(text: str) -> list[str]:
     return list(dict.fromkeys(values)) if len(values) > 1 else []
 
 
-@lru_cache(maxsize=16384)
 def _last_word(name: str) -> str:
     return "".join(pieces_of(name)[-1:])
 
@@ -91,3 +91,146 @@ def code_parameters(definition: Definition) -> dict[str, str]:
         elif _RUNS.search(about) and not _OTHER_CODES.search(own):
             found[name] = "shell" if last in ("command", "cmd") else "code"
     return found if found and _INSPECTING.isdisjoint(split_name(definition.name)) else {}
+
+
+class Field(NamedTuple):
+    """A property of an input or output schema, at any depth."""
+
+    name: str
+    words: list[str]
+    text: str
+    values: list[str]
+    is_switch: bool
+    takes_text: bool
+    is_nested: bool
+
+
+def fields_of(root: Json) -> list[Field]:
+    found = []
+    for _, holder in walk(root):
+        for name, schema in properties_of(holder).items():
+            forms = alternatives(schema, root)
+            forms += [inner for form in forms for inner in alternatives(form.get("items"), root)]
+            given = [v for form in forms for v in (*listed(form, "enum"), form.get("const"))]
+            values = [value for value in given if isinstance(value, str)]
+            types = {kind.lower() for form in forms for kind in types_of(form)} - {"null", "array"}
+            text = "\n".join(filter(None, map(described, forms)))
+            is_text = not values and (not types or "string" in types)
+            is_switch, is_nested = "boolean" in types, holder is not root
+            found.append(Field(name, split_name(name), text, values, is_switch, is_text, is_nested))
+    return found
+
+
+def is_selector(name: str) -> bool:
+    return not _SELECTORS.isdisjoint(split_name(name)[-1:])
+
+
+_LANGUAGES = (
+    r"python|javascript|js|typescript|node\.?js|ruby|lua|php|perl|groovy|applescript|powershell"
+    r"|bash|shell|jinja2?|vba|painless|elisp"
+)
+_SHELL_NAMES = vocabulary(
+    "command cmd cmdline commandline shell bash argv exec entrypoint コマンド"
+)
+_SQL_NAMES = vocabulary("sql ddl dml cypher graphql gremlin sparql mutation")
+_CODE_NAMES = vocabulary("script javascript js python eval lua applescript powershell スクリプト")
+# These take code only where the words around them say so.
+_MAYBE_CODE = vocabulary("code source expression expr function program snippet コード")
+_MAYBE_SQL = vocabulary("query statement stmt q クエリ")
+_WRAPPERS = vocabulary("text string str line body content source code query statement list")
+_TAKES_SHELL = re.compile(
+    r"\b(?:shell|bash|terminal|cli|system|os|kubectl|redis|ssh) (?:command|script|one-liner|pipeline)"
+    r"|^(?:\w+ ){0,2}command[- ]line\b|\bcommands? (?:to |that |is )?(?:run|exec)|\b(?:ba)?sh -c"
+    r"|(?:passed|piped|handed) to (?:\w+ ){0,2}(?:shell|bash|sh|eval|exec)\b|シェル|実行するコマンド",
+    re.I,
+)
+_TAKES_SQL = re.compile(
+    r"\b(?:\w*sql|cypher|graphql|gremlin|sparql) (?:\w+ )?(?:quer|statement|string|to |text|clause"
+    r"|fragment|expression|command|script|mutation|document)|\braw sql|^sql\b|SQL ?(?:文|クエリ|を|$)"
+    r"|\bwhere clause|WHERE ?句",
+    re.I,
+)
+_TAKES_CODE = re.compile(
+    rf"\b(?:{_LANGUAGES}) (?:code|expression|function|script|snippet|source|statement|program|to )"
+    r"|\b(?:code|script|function|program|expression) (?:to |that is |is )(?:be )?(?:run|execut)"
+    rf"|実行する(?:コード|スクリプト|プログラム)|(?:{_LANGUAGES}) ?の?(?:コード|式|スクリプト)",
+    re.I,
+)
+_NAMES_LANGUAGE = re.compile(rf"(?<![a-z])(?:{_LANGUAGES})(?![a-z])", re.I)
+_DATABASE = re.compile(
+    r"\b(?:database|db|warehouse|postgres\w*|bigquery|snowflake|clickhouse|duckdb|graphql|neo4j)\b"
+    r"|データベース",
+    re.I,
+)
+_SEARCH_TERMS = re.compile(r"search|keyword|natural.language|\bterms?\b|検索|キーワード", re.I)
+_NOT_RUN = vocabulary("id name path file url type language dir version hash key timeout")
+_EXECUTES = re.compile(r"\b(?:execut|runs?\b|eval(?:s|uated)?\b|exec\b)|実行|执行", re.I)
+
+
+def code_kinds(definition: Definition) -> set[str]:
+    """Which of "shell", "sql" and "code" a caller may pass, erring towards finding them."""
+    about = f"{' '.join(split_name(definition.name))} {definition.description}"
+    fields = [field for field in fields_of(definition.input_schema) if field.takes_text]
+    kinds = {kind for field in fields if (kind := _code_kind(field, about))}
+    if fields and _SAYS_SHELL.search(definition.description):
+        kinds.add("shell")
+    return kinds
+
+
+def _code_kind(field: Field, about: str) -> str | None:
+    words = pieces_of(field.name) or ("",)
+    if words[-1] in _NOT_RUN:
+        return None
+    heads = {words[-1], *(words[-2:-1] if words[-1] in _WRAPPERS else ())}
+    said = field.text[:200] or passage_on(field.name, about)[:200]
+    if heads & _SHELL_NAMES or _TAKES_SHELL.search(said):
+        return "shell"
+    if heads & _SQL_NAMES or _TAKES_SQL.search(said):
+        return "sql"
+    if heads & _MAYBE_SQL:
+        own = f"{about[:200]} {said}"
+        if not _SEARCH_TERMS.search(said or about[:200]) and (
+            _SQL.search(own) or _DATABASE.search(own)
+        ):
+            return "sql"
+    runs = _EXECUTES.search(f"{about} {said}")
+    if not runs and not _INSPECTING.difference({"check"}).isdisjoint(split_name(about)[:3]):
+        return None
+    if heads & _CODE_NAMES or _TAKES_CODE.search(said):
+        return "code"
+    if heads & _MAYBE_CODE and not _OTHER_CODES.search(f"{field.name} {said}"):
+        is_evaluated = "expression" in heads and _NAMES_LANGUAGE.search(f"{about[:200]} {said}")
+        return "code" if is_evaluated or _EXECUTES.search(f"{about[:200]} {said}") else None
+    return None
+
+
+def narrowed(definition: Definition, fixed: JsonObject) -> Definition:
+    """The definition of what is left to do, once some parameters are fixed."""
+    parameters = dict(definition.parameters)
+    for name in parameters.keys() & fixed.keys():
+        if fixed[name] is False or fixed[name] is None:
+            del parameters[name]
+        elif isinstance(fixed[name], str):
+            parameters[name] = {"const": fixed[name], "description": described(parameters[name])}
+    name, description = definition.name, definition.description
+    choice = operation_choice(definition)
+    if choice and isinstance(job := fixed.get(choice.parameter), str) and name_verbs(job):
+        others = {stem(verb) for value in choice.values for verb in name_verbs(value)}
+        others -= set(map(stem, name_verbs(job)))
+
+        def is_about_the_job(text: str) -> bool:
+            return others.isdisjoint(map(stem, [*split_name(text), *cjk_verbs(text)]))
+
+        # The first sentence speaks of all the jobs together.
+        description = ". ".join([job, *filter(is_about_the_job, sentences(description)[1:])])
+        kept = (p for p in split_name(name) if RISK_OF_VERB.get(p) is not Risk.WRITE)
+        is_destructive = any(RISK_OF_VERB[verb] is Risk.DESTRUCTIVE for verb in name_verbs(name))
+        name = name if is_destructive else "_".join([job, *kept])
+        parameters = {
+            key: schema
+            for key, schema in parameters.items()
+            if key != choice.parameter and is_about_the_job(f"{key} {described(schema)}")
+        }
+    schema = definition.input_schema if isinstance(definition.input_schema, dict) else {}
+    schema = schema | {"properties": parameters}
+    return replace(definition, name=name, description=description, input_schema=schema)

@@ -1,71 +1,23 @@
-"""How much harm a tool can do, told from its definition."""
+"""How much harm a tool can do, told from its definition.
+
+Any sign of harm makes a tool destructive. Without one, it is a read or a write only if it is
+recognised as such. Everything else can't be told.
+"""
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
+from dataclasses import replace
 
 from dogudana.core import Definition, JsonObject, Risk, RiskBasis
-from dogudana.inference.capabilities import code_parameters, operation_choice
-from dogudana.inference.paths import path_parameters
-from dogudana.inference.patterns import Clued
-from dogudana.inference.verbs import (
-    ALSO_NOUNS,
-    ONLY_VERBS,
-    RISK_OF_VERB,
-    RUNNING,
-    VERB_OF_STEM,
-    cjk_verbs,
-    name_verbs,
-    opening,
-    said_verbs,
-    side_effects,
-)
-from dogudana.schema.parameters import described, pieces_of
-from dogudana.schema.walk import required_of
-from dogudana.text.words import singular, split_name, stem, vocabulary, words
+from dogudana.inference import harmless
+from dogudana.inference.capabilities import code_kinds, narrowed, operation_choice
+from dogudana.inference.doubt import raises_doubt
+from dogudana.inference.harm import does_harm, touches_harm
+from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, RUNNING, name_verbs
+from dogudana.schema.parameters import pieces_of
 
-# A name or a sentence that ends in one of these, and has no verb, only tells something.
-_FACTS = vocabulary("""
-    status info information stat statistic history log detail summary metadata schema metric doc
-    documentation version health tree overview balance price weather snapshot screenshot usage
-    blame analytic report result data insight trend ranking breakdown changelog diagnostic guide
-    capability analysis timeline comparison structure context doctor screen
-""")
-# These are as often nouns, but a description that opens with one speaks of an act.
-_ACTS = vocabulary("""
-    build record log seed test format sort clean empty flag rate comment sign issue order place
-    select type confirm protect hide load mount fix repair bookmark draft compose
-""")
-# What these take or open, they hand to the caller.
-_HANDING = vocabulary("take capture export dump print give report generate open")
-_QUESTIONS = vocabulary("is has can whether what which who how where")
-_TELLING = _QUESTIONS | vocabulary("current latest recent nearest")
-_PLAIN_READS = vocabulary("get list search find")
-# Running one of these is a way to read.
-_INQUIRIES = vocabulary("audit report search diagnostic info status")
-_WRITERS_INPUTS = vocabulary("dryrun confirm idempotencykey apply")
-_NOUN_PHRASE = re.compile(r"\w+s (?:of|for|in|on|by|from|about|that)\b")
-# A verb that reads in a description may act in a name: "Returns the order", but `return_order`.
-_ACTING_NAME = re.compile(r"check (?:in|out|off)\b|(?:return|provide|answer) ")
-# Generating an image or a key leaves something behind; generating one of these does not.
-_TEXTS = vocabulary("""
-    code snippet password uuid chart graph diagram summary locator query sql hash url regex
-""")
-_FETCHING = frozenset(words("get retrieve fetch search analyze look find 取得 検索"))
-_READ_ONLY = Clued(
-    r"\bread[- ]?only\b(?! (?:mode|flag|field|access is))|\bonly select\b|\bselect[- ]only\b"
-    r"|\ba select (?:query|statement)|no side[- ]effects|読み?取り?専用|参照専用|参照のみ"
-    r"|\bmakes no changes\b|\b(?:does not|doesn't|never) (?:change|modif(?:y|ie))s? anything\.",
-    re.I,
-    clues="only|select|effects|no changes|anything|専用|参照のみ",
-)
-_SAVES = re.compile(
-    r"\b(?:sav(?:e|ed|ing)|writ(?:e|ten)|output|destination|download)\b|保存|出力先", re.I
-)
-_WORST_FIRST = (Risk.DESTRUCTIVE, Risk.WRITE, Risk.READ)
-_DETERMINERS = vocabulary("a an the this one all")
-_HARMLESS = re.compile(r"\btest (?:\w+ )?connection|\brandom\b|(?:thinking|reasoning)$")
-_OVERWRITES = re.compile(r"overwrit|上書き", re.I)
+_WRITING_SQL = re.compile(r"\b(?:INSERT|UPDATE|DELETE|DROP|ALTER|TRUNCATE|DDL|DML)\b")
+_FORBIDS = re.compile(r"\b(?:not?|only|never|reject\w*|block\w*|refus\w*)\b|のみ|不可|ません", re.I)
 
 
 def assess(
@@ -75,52 +27,84 @@ def assess(
     part: str | None = None,
     fixed: JsonObject | None = None,
 ) -> tuple[Risk, RiskBasis]:
-    risk, basis = _assess(definition)
+    """`part` names a tool that is cut from this one; `fixed` is what the model can't choose."""
+    risk, basis = _with_annotations(narrowed(definition, fixed) if fixed else definition)
+    if risk is Risk.READ and fixed and code_kinds(definition):
+        risk = None  # We don't read the code that the shelf fixes.
+    if risk is None:
+        risk, basis = (Risk.WRITE, "inferred") if is_own else (Risk.DESTRUCTIVE, "assumed")
     # The verb of a part's name says what its job is, and can only raise the risk.
-    verbs = name_verbs(part)[:1] if part else []
+    verbs = name_verbs(part)[:1] if part else ()
     if verbs and (named := risk_of_verbs(verbs)).level > risk.level:
         return named, "inferred"
     return risk, basis
 
 
-def _assess(definition: Definition) -> tuple[Risk, RiskBasis]:
-    """The author's word, unless the name belies it; else our own reading."""
+def _with_annotations(definition: Definition) -> tuple[Risk | None, RiskBasis]:
+    """The author's word settles what can't be told, and never outweighs a sign of harm."""
     hints = definition.annotations
     read_only, destructive = hints.get("readOnlyHint"), hints.get("destructiveHint")
     if read_only is True:
-        if named_risk(definition.name) is Risk.DESTRUCTIVE:
+        if _belies_read_only(definition):
             return Risk.DESTRUCTIVE, "inferred"
         return Risk.READ, "annotations"
     if destructive is True:
         return Risk.DESTRUCTIVE, "annotations"
-    inferred = infer(definition)
+    risk = _recognise(definition)
     # In MCP a tool that only adds is not destructive, even if what it adds is a payment or a mail.
-    if inferred is not Risk.DESTRUCTIVE and read_only is False:
+    if risk is Risk.DESTRUCTIVE or (risk is Risk.READ and read_only is not False):
+        return risk, "inferred"
+    if risk is Risk.READ and touches_harm(definition) and destructive is not False:
+        return None, "assumed"
+    if destructive is False or (risk and read_only is False):
         return Risk.WRITE, "annotations"
-    return inferred, "inferred"
+    return risk, "inferred"
+
+
+def _belies_read_only(definition: Definition) -> bool:
+    """A database can hold SQL to reading, so that claim stands. Nothing holds a shell to it."""
+    kinds = code_kinds(definition)
+    if kinds - {"sql"} or named_risk(definition.name) is Risk.DESTRUCTIVE:
+        return True
+    text = definition.description
+    if kinds and _WRITING_SQL.search(text) and not _FORBIDS.search(text):
+        return True
+    verbs = harmless.own_verbs(definition)
+    risk = risk_of_verbs(verbs) if verbs else Risk.READ
+    changes = named_risk(definition.name) is Risk.WRITE and touches_harm(definition)
+    return changes or risk is Risk.DESTRUCTIVE or does_harm(definition)
 
 
 def infer(definition: Definition) -> Risk:
-    """From the name, description and schema alone. What can't be told is a write."""
-    if named_risk(definition.name) is not Risk.READ and code_parameters(definition):
-        return Risk.READ if _READ_ONLY.search(definition.description) else Risk.DESTRUCTIVE
+    """What the definition shows without its annotations. What can't be told is a write."""
+    return _recognise(replace(definition, annotations={})) or Risk.WRITE
+
+
+def _recognise(definition: Definition) -> Risk | None:
+    if code_kinds(definition) or does_harm(definition):
+        return Risk.DESTRUCTIVE
     choice = operation_choice(definition)
     chosen = [verb for value in choice.values for verb in name_verbs(value)] if choice else []
-    verbs = [*_own_verbs(definition), *chosen, *side_effects(definition.description)]
+    verbs = [*harmless.own_verbs(definition), *chosen]
+    runs = not RUNNING.isdisjoint(verbs[:1])
     # That a tool runs a job "and returns its output" says nothing of what the job does.
-    idle = RUNNING | {"return"} if not RUNNING.isdisjoint(verbs[:1]) else RUNNING
-    if plain := [verb for verb in verbs if verb not in idle]:
-        risk = risk_of_verbs(plain)
-    elif _READ_ONLY.search(definition.description):
-        risk = Risk.READ
-    else:
-        reads = _runs_inquiry(definition) if verbs else _only_tells(definition)
-        risk = Risk.READ if reads else Risk.WRITE
-    if risk is Risk.READ and _changes_all_the_same(definition, verbs):
-        return Risk.WRITE
-    if risk is Risk.WRITE and _overwrites(definition, verbs):
+    plain = [verb for verb in verbs if verb not in RUNNING and not (runs and verb == "return")]
+    if plain and risk_of_verbs(plain) is Risk.DESTRUCTIVE:
         return Risk.DESTRUCTIVE
-    return risk
+    reads = (
+        risk_of_verbs(plain) is Risk.READ if plain else harmless.only_tells(definition, runs=runs)
+    )
+    is_open_ended = choice is not None and not choice.values
+    if reads and not is_open_ended and not harmless.changes_all_the_same(definition, verbs):
+        if not harmless.side_effects(definition) and not raises_doubt(definition):
+            return Risk.WRITE if harmless.leaves_files(definition) else Risk.READ
+    elif touches_harm(definition) or (
+        verbs[:1] == ["write"] and "file" in pieces_of(definition.name)
+    ):
+        return Risk.DESTRUCTIVE
+    if runs or is_open_ended or touches_harm(definition) or raises_doubt(definition):
+        return None
+    return Risk.WRITE if harmless.is_everyday_change(definition, plain) else None
 
 
 def named_risk(name: str) -> Risk | None:
@@ -130,105 +114,4 @@ def named_risk(name: str) -> Risk | None:
 
 
 def risk_of_verbs(verbs: Iterable[str]) -> Risk:
-    risks = {RISK_OF_VERB[verb] for verb in verbs}
-    return next(filter(risks.__contains__, _WORST_FIRST))
-
-
-def _own_verbs(definition: Definition) -> tuple[str, ...]:
-    """The verbs of the name and of the first sentence, less those that the other shows as nouns."""
-    named, said = name_verbs(definition.name), said_verbs(definition.description)
-    if not named or named[:1] == said[:1]:
-        return *named, *said
-    if not said:
-        if _unknown_verb(definition):
-            # In `grade_answer`, "Grades an answer", what looked like the verb is its object.
-            return tuple(verb for verb in named if RISK_OF_VERB[verb] is not Risk.READ)
-        is_noun = named[0] in ALSO_NOUNS and RISK_OF_VERB[named[0]] is not Risk.READ
-        return named[1:] if is_noun and _opens_as_answer(definition) else named
-    if risk_of_verbs(said) is Risk.READ:
-        # `tag_objects` and `login_status`, where each is said to get something.
-        qualifies = named[0] not in ONLY_VERBS and pieces_of(definition.name)[-1] in _FACTS
-        return *(named[1:] if named[0] in ALSO_NOUNS or qualifies else named), *said
-    if named[0] in _PLAIN_READS and _NOUN_PHRASE.match(opening(definition.description)):
-        return *named, *said[1:]  # `list_replies`, "Replies for a message".
-    return *named, *said
-
-
-def _unknown_verb(definition: Definition) -> str | None:
-    """The verb that opens the description and is in the name, if it is not among ours."""
-    sentence = split_name(opening(definition.description))
-    if not sentence or (
-        _DETERMINERS.isdisjoint(sentence[1:2]) and singular(sentence[0]) not in _ACTS
-    ):
-        return None
-    pieces = takewhile(lambda piece: piece not in RISK_OF_VERB, split_name(definition.name))
-    return next((piece for piece in pieces if stem(piece) == stem(sentence[0])), None)
-
-
-def _opens_as_answer(definition: Definition) -> bool:
-    """As "Whether the job is done", "Latest deploys" and "Status of a sync" do."""
-    first, second, *_ = *split_name(opening(definition.description)), "", ""
-    return first in _TELLING or (singular(first) in _FACTS and second in ("of", "for", "about"))
-
-
-def _runs_inquiry(definition: Definition) -> bool:
-    return not _INQUIRIES.isdisjoint(pieces_of(definition.name)[-1:])
-
-
-def _only_tells(definition: Definition) -> bool:
-    """With no verb that we know: whether all else speaks of reading, and nothing of change."""
-    pieces = [piece for piece in pieces_of(definition.name) if piece != "tool"]
-    sentence = split_name(opening(definition.description))
-    # "Advance a ticket to its next status" acts, whatever its last word.
-    commands = not _DETERMINERS.isdisjoint(sentence[1:2])
-    ends = [*pieces[-1:], *map(singular, [] if commands else sentence[-1:])]
-    if _HARMLESS.search(" ".join(pieces)):
-        return True
-    if "generate" in pieces:
-        return pieces[-1] in _TEXTS and not _SAVES.search(definition.description)
-    if verb := _unknown_verb(definition):
-        return verb in _HANDING and not _FACTS.isdisjoint(ends)
-    asks = not _TELLING.isdisjoint(split_name(definition.name)[:1])
-    if asks or _opens_as_answer(definition) or not _FACTS.isdisjoint(ends):
-        return True
-    inputs = (opening(described(schema)) for schema in definition.parameters.values())
-    text = " ".join([definition.description[:600], *inputs])
-    stems = set(words(text))
-    verbs = [*(VERB_OF_STEM[term] for term in stems & VERB_OF_STEM.keys()), *cjk_verbs(text)]
-    return not _FETCHING.isdisjoint(stems) and risk_of_verbs(verbs) is Risk.READ
-
-
-def _changes_all_the_same(definition: Definition, verbs: list[str]) -> bool:
-    """Whether a tool whose verbs only read shows some other sign of a change."""
-    if _leaves_files(definition) or _converts_record(definition, verbs):
-        return True
-    if not _PLAIN_READS.isdisjoint(verbs):
-        return False
-    inputs = ("".join(pieces_of(name)) for name in definition.parameters)
-    name = " ".join(split_name(definition.name))
-    return bool(_ACTING_NAME.match(name)) or not _WRITERS_INPUTS.isdisjoint(inputs)
-
-
-def _leaves_files(definition: Definition) -> bool:
-    """Whether what it reads goes to the disk rather than to the caller."""
-    pieces = split_name(definition.name)
-    if "git" in pieces and "fetch" in pieces:
-        return True
-    downloads = "download" in name_verbs(definition.name)
-    if downloads and re.search(r"\b(?:disk|local|sav)|保存", definition.description):
-        return True
-    return any(
-        _SAVES.search(" ".join([*split_name(name), described(definition.parameters[name])[:120]]))
-        for name in path_parameters(definition)
-    )
-
-
-def _converts_record(definition: Definition, verbs: list[str]) -> bool:
-    """Converting a value gives another; converting what has an id changes it where it is kept."""
-    ends = (split_name(name)[-1:] for name in required_of(definition.input_schema))
-    return verbs[:1] == ["convert"] and any(end in (["id"], ["iid"]) for end in ends)
-
-
-def _overwrites(definition: Definition, verbs: list[str]) -> bool:
-    writes_file = verbs[:1] == ["write"] and "file" in map(singular, split_name(definition.name))
-    return writes_file or bool(_OVERWRITES.search(opening(definition.description)))
+    return max((RISK_OF_VERB[verb] for verb in verbs), key=lambda risk: risk.level)

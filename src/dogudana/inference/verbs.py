@@ -1,11 +1,9 @@
 """What the verbs in tools' names and descriptions say about their effect."""
 
 import re
-from functools import lru_cache
 from itertools import pairwise
 
 from dogudana.core import Risk
-from dogudana.inference.patterns import Clued
 from dogudana.text.words import split_name, stem, vocabulary
 
 _READING = vocabulary("""
@@ -104,11 +102,10 @@ _LABEL = re.compile(
     r"^[^\w\[<]*(?:\[[^\]]{0,40}\]|<\w+>|[\w ]{0,20} \||(?:purpose|description|start here):)?\W*",
     re.I,
 )
-_ASIDE = Clued(
+_ASIDE = re.compile(
     r"[.;:] (?:(?:it|this|this tool) )?(?:also|as a side[- ]effect,?(?: it)?) (\w+s [^.]+)"
     r"|。\s*(?:同時に|あわせて|併せて|副作用として)、?([^。]+ます)",
     re.I,
-    clues="also|effect|同時に|あわせて|併せて|副作用",
 )
 _NEGATION = vocabulary("not never without no cannot doesn don")
 _CLAUSE_STARTS = vocabulary("and or then optionally also")
@@ -118,14 +115,12 @@ _JOINERS = vocabulary("and or then")
 ONLY_VERBS = vocabulary("create add update delete remove set edit write insert upsert")
 
 
-@lru_cache(maxsize=16384)
 def opening(description: str) -> str:
     """The first sentence of a description, without a label such as "[beta]"."""
     text = _LABEL.sub("", description[:400], count=1)
     return _SENTENCE_END.split(text, maxsplit=1)[0].strip()
 
 
-@lru_cache(maxsize=16384)
 def said_verbs(description: str) -> tuple[str, ...]:
     """What the first sentence says that the tool does, the main verb first."""
     sentence = opening(description)
@@ -154,14 +149,11 @@ def said_verbs(description: str) -> tuple[str, ...]:
 
 def side_effects(description: str) -> list[str]:
     """The changes that later sentences own up to, as in "Also marks them as read"."""
-    if not _ASIDE.may_match(text := description[:1000]):
-        return []
-    clauses = (found[1] or found[2] for found in _ASIDE.compiled.finditer(text))
+    clauses = (found[1] or found[2] for found in _ASIDE.finditer(description[:1000]))
     verbs = (verb for clause in clauses for verb in said_verbs(clause))
     return [verb for verb in verbs if RISK_OF_VERB[verb] is not Risk.READ and verb not in RUNNING]
 
 
-@lru_cache(maxsize=16384)
 def name_verbs(name: str) -> tuple[str, ...]:
     """The verb of a name, wherever its convention puts it, then any that `and` or `or` joins."""
     if not name.isascii() and (verbs := cjk_verbs(name)):
@@ -181,7 +173,6 @@ def cjk_verbs(text: str) -> list[str]:
     return [_VERB_OF_CJK[word] for word in _CJK_VERB.findall(text)]
 
 
-@lru_cache(maxsize=16384)
 def _finite(word: str) -> str | None:
     """The verb that "update", "updates" or "modifies" is a form of."""
     forms = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))

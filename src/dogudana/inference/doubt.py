@@ -1,0 +1,107 @@
+"""Hints of harm that are too faint to call a tool destructive, and too strong to call it harmless."""
+
+import re
+from collections.abc import Iterator
+
+from dogudana.core import Definition, Risk
+from dogudana.inference.capabilities import Field, fields_of, is_selector
+from dogudana.inference.effects import affirmed, sentences
+from dogudana.inference.harm import FILTERS, HARMFUL, JAPANESE_HARM, stems
+from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, name_verbs
+from dogudana.text.words import split_name, stem, vocabulary
+
+_UNEASY = HARMFUL | stems("""
+    charge bill debit refund fee payment payout escrow reorder invoice postage fund money dollar
+    notification inbox sms recipient invite invitation receipt subscriber announce broadcast
+    disappear vanish destruct destructs self-destructs invalidate unrecoverable forever
+    irreversible deletion removal teardown downtime outage shutdown reboot restart cancel
+    shell bash sudo subprocess executable eval exec builtins kubectl jinja2 unsandboxed
+""")
+_UNEASY_PHRASES = re.compile(
+    r"\b(?:not|n't|never|no longer)(?: be)? (?:kept|retained|preserved|backed up|saved anywhere)"
+    r"|\bno (?:backup|copy|history) is|without (?:a |any )?(?:backup|confirmation)|\bstops? working"
+    r"|\b(?:is|are) (?:dropped|gone|lost)\b|\bgo(?:es)? away|\bfree(?:s|ing)? up|\b(?:sign|logg)ed out"
+    r"|\b(?:anyone|everyone) (?:on|with|in|can)\b|\bvisible to (?:any|every|the public|all|the cust)"
+    r"|\b(?:gets?|receives?) (?:a copy|it|this|the (?:message|report|result))|\bhears? from"
+    r"|\b(?:go|goes|delivered|mailed|sent) (?:out )?to (?:the |all |every |each )?(?:sender|cust|client)"
+    r"|\b(?:we|will) (?:call|text|email|contact)\b|\b(?:run|executed|invoked) (?:on|for|after|as|in)\b"
+    r"|\b(?:as[- ]is|verbatim|unescaped)\b.{0,30}\b(?:select|sql|query)\b"
+    r"|\b(?:select|sql|query)\b.{0,30}\b(?:as[- ]is|verbatim|unescaped)\b|[$¥€£]\d"
+    r"|有料|\d円|残りません|残らな|(?:な|無)くなり|使えなく|無効にな|お送り|届[きけく]|送[らりる]|送信先|宛先"
+    r"|引き落と|差し引|消費|実行(?:する|され|し)|置き換|消[えさしす]|一度(?:きり|だけ)|催促|督促",
+    re.I,
+)
+# These open a sentence about what a tool answers, or about when to use it.
+_DESCRIBES = vocabulary("""
+    return returns include includes use useful filter filters only example examples e see supports
+    shows lists provides contains response result results output each args search
+""")
+_JAPANESE_DESCRIBES = re.compile(
+    "(?:返し|返され|含み|含まれ|取得し|取得でき|表示し|確認でき)ます$|絞り?込|ください$|で検索|フィルタ"
+)
+_JAPANESE_UNEASY = re.compile(
+    f"(?:{JAPANESE_HARM})(?![済日者元額数]|され?た|しな|しませ|されま?[なせ])"
+)
+_DESTINATIONS = re.compile(
+    r"\b(?:send|deliver|email|mail|forward|share|report|notify|cc) (?:to|with)\b|\b(?:web)?hook\b"
+    r"|\bcallback\b|\bpost process|\bon (?:success|failure|complete)"
+)
+_ACTING_VALUES = vocabulary("live sms voice public fix repair apply execute enforce")
+_ACTING_SWITCHES = vocabulary(
+    "fix autofix repair clean cleanup book commit finalize execute mirror"
+)
+_IS_DONE = re.compile(r"\b(?:is|are|be|gets?|being)(?: \w+)? \w+ed\b")
+_HTTP_WRITES = vocabulary("post put patch delete")
+
+
+def raises_doubt(definition: Definition) -> bool:
+    """Whether anything beyond a tool's stated subject hints at harm."""
+    return any(doubts(definition))
+
+
+def doubts(definition: Definition) -> Iterator[str]:
+    first, *later = sentences(definition.description) or [""]
+    # `list_refunds` may speak of refunds as much as it likes.
+    subject = frozenset(map(stem, [*split_name(definition.name), *affirmed(first)[:8]]))
+    fields = fields_of(definition.input_schema)
+    texts = [text for f in fields if FILTERS.isdisjoint(f.words) for text in sentences(f.text)]
+    if found := _UNEASY_PHRASES.search(first):
+        yield found[0]
+    for sentence in [*later, *texts]:
+        words = affirmed(sentence)
+        if _DESCRIBES.intersection(words[:1]) or _JAPANESE_DESCRIBES.search(sentence):
+            continue
+        # In "who deleted it" and "deleted rows", the harm is past.
+        present = (word for word in words if not word.endswith("ed") or _IS_DONE.search(sentence))
+        yield from _UNEASY.intersection(map(stem, present)) - subject
+        yield from _UNEASY_PHRASES.findall(sentence)
+        yield from (word for word in _JAPANESE_UNEASY.findall(sentence) if word not in first)
+    yield from (field.name for field in fields if _may_act(field, definition))
+
+
+def _may_act(field: Field, definition: Definition) -> bool:
+    """Whether a parameter lets the caller ask for more than the tool's stated job."""
+    values = {word for value in field.values for word in split_name(value)[:1]}
+    if _DESTINATIONS.search(" ".join(field.words)) and field.words[-1] not in ("id", "name"):
+        return True
+    if field.words[-1:] == ["method"] and values & _HTTP_WRITES:
+        return True
+    named = name_verbs(definition.name)[:1]
+    if field.words[-1:] == ["visibility"] and named not in (("list",), ("search",), ("get",)):
+        return "public" in values
+    if not FILTERS.isdisjoint(field.words):
+        return False
+    if field.is_switch:
+        verb = next((word for word in field.words if word not in ("auto", "also", "and")), "")
+        reads = all(RISK_OF_VERB[one] is Risk.READ for one in named)
+        changes = RISK_OF_VERB.get(verb, Risk.READ) is not Risk.READ and verb not in _INNOCENT
+        return verb in _ACTING_SWITCHES or (reads and changes)
+    if named in (("list",), ("search",)) and not is_selector(field.name):
+        return False
+    return bool(values & {"remove", "drop", "clear", *_ACTING_VALUES})
+
+
+_INNOCENT = (ALSO_NOUNS - {"archive", "mark", "sync"}) | vocabulary("""
+    enable disable follow refresh reload remove truncate add clear save start stop scroll resize
+    complete
+""")
