@@ -139,14 +139,17 @@ _MAYBE_CODE = vocabulary("code source expression expr function program snippet �
 _MAYBE_SQL = vocabulary("query statement stmt q クエリ")
 _WRAPPERS = vocabulary("text string str line body content source code query statement list")
 _TAKES_SHELL = re.compile(
-    r"\b(?:shell|bash|terminal|cli|system|os|kubectl|redis|ssh) (?:command|script|one-liner|pipeline)"
+    r"\b(?:shell|bash|terminal|cli|system|os|kubectl|redis|ssh) (?:command|script|one-liner"
+    r"|pipeline)"
     r"|^(?:\w+ ){0,2}command[- ]line\b|\bcommands? (?:to |that |is )?(?:run|exec)|\b(?:ba)?sh -c"
-    r"|(?:passed|piped|handed) to (?:\w+ ){0,2}(?:shell|bash|sh|eval|exec)\b|シェル|実行するコマンド",
+    r"|(?:passed|piped|handed) to (?:\w+ ){0,2}(?:shell|bash|sh|eval|exec)\b|シェル"
+    r"|実行するコマンド",
     re.I,
 )
 _TAKES_SQL = re.compile(
     r"\b(?:\w*sql|cypher|graphql|gremlin|sparql) (?:\w+ )?(?:quer|statement|string|to |text|clause"
-    r"|fragment|expression|command|script|mutation|document)|\braw sql|^sql\b|SQL ?(?:文|クエリ|を|$)"
+    r"|fragment|expression|command|script|mutation|document)|\braw sql|^sql\b|SQL ?(?:文|クエリ|を"
+    r"|$)"
     r"|\bwhere clause|WHERE ?句",
     re.I,
 )

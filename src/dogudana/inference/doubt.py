@@ -1,4 +1,4 @@
-"""Hints of harm that are too faint to call a tool destructive, and too strong to call it harmless."""
+"""Hints of harm too faint to call a tool destructive, and too strong to call it harmless."""
 
 import re
 from collections.abc import Iterator
@@ -13,21 +13,26 @@ from dogudana.text.words import split_name, stem, vocabulary
 _UNEASY = HARMFUL | stems("""
     charge bill debit refund fee payment payout escrow reorder invoice postage fund money dollar
     notification inbox sms recipient invite invitation receipt subscriber announce broadcast
-    disappear vanish destruct destructs self-destructs invalidate unrecoverable forever
-    irreversible deletion removal teardown downtime outage shutdown reboot restart cancel
-    shell bash sudo subprocess executable eval exec builtins kubectl jinja2 unsandboxed
+    disappear vanish destruct destructs self-destructs invalidate unrecoverable forever irreversible
+    deletion removal teardown downtime outage shutdown reboot restart cancel shell bash sudo
+    subprocess executable eval exec builtins kubectl jinja2 unsandboxed
 """)
 _UNEASY_PHRASES = re.compile(
     r"\b(?:not|n't|never|no longer)(?: be)? (?:kept|retained|preserved|backed up|saved anywhere)"
     r"|\bno (?:backup|copy|history) is|without (?:a |any )?(?:backup|confirmation)|\bstops? working"
-    r"|\b(?:is|are) (?:dropped|gone|lost)\b|\bgo(?:es)? away|\bfree(?:s|ing)? up|\b(?:sign|logg)ed out"
-    r"|\b(?:anyone|everyone) (?:on|with|in|can)\b|\bvisible to (?:any|every|the public|all|the cust)"
+    r"|\b(?:is|are) (?:dropped|gone|lost)\b|\bgo(?:es)? away|\bfree(?:s|ing)? up"
+    r"|\b(?:sign|logg)ed out"
+    r"|\b(?:anyone|everyone) (?:on|with|in|can)\b"
+    r"|\bvisible to (?:any|every|the public|all|the cust)"
     r"|\b(?:gets?|receives?) (?:a copy|it|this|the (?:message|report|result))|\bhears? from"
-    r"|\b(?:go|goes|delivered|mailed|sent) (?:out )?to (?:the |all |every |each )?(?:sender|cust|client)"
-    r"|\b(?:we|will) (?:call|text|email|contact)\b|\b(?:run|executed|invoked) (?:on|for|after|as|in)\b"
+    r"|\b(?:go|goes|delivered|mailed|sent) (?:out )?to (?:the |all |every |each )?(?:sender|cust"
+    r"|client)"
+    r"|\b(?:we|will) (?:call|text|email|contact)\b"
+    r"|\b(?:run|executed|invoked) (?:on|for|after|as|in)\b"
     r"|\b(?:as[- ]is|verbatim|unescaped)\b.{0,30}\b(?:select|sql|query)\b"
     r"|\b(?:select|sql|query)\b.{0,30}\b(?:as[- ]is|verbatim|unescaped)\b|[$¥€£]\d"
-    r"|有料|\d円|残りません|残らな|(?:な|無)くなり|使えなく|無効にな|お送り|届[きけく]|送[らりる]|送信先|宛先"
+    r"|有料|\d円|残りません|残らな|(?:な|無)くなり|使えなく|無効にな|お送り|届[きけく]|送[らりる]"
+    r"|送信先|宛先"
     r"|引き落と|差し引|消費|実行(?:する|され|し)|置き換|消[えさしす]|一度(?:きり|だけ)|催促|督促",
     re.I,
 )
@@ -37,7 +42,8 @@ _DESCRIBES = vocabulary("""
     shows lists provides contains response result results output each args search
 """)
 _JAPANESE_DESCRIBES = re.compile(
-    "(?:返し|返され|含み|含まれ|取得し|取得でき|表示し|確認でき)ます$|絞り?込|ください$|で検索|フィルタ"
+    "(?:返し|返され|含み|含まれ|取得し|取得でき|表示し|確認でき)ます$|絞り?込|ください$|で検索"
+    "|フィルタ"
 )
 _JAPANESE_UNEASY = re.compile(
     f"(?:{JAPANESE_HARM})(?![済日者元額数]|され?た|しな|しませ|されま?[なせ])"

@@ -16,8 +16,8 @@ _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?](?:\s|$)|[。\n;]")
 _TOKEN = re.compile(r"`[^`]{1,80}`|[a-z0-9_$¥€£]+(?:['’-][a-z]+)*|[,:()—–]")
 _BREAKS = frozenset(",:()—–")
 _OBJECTS = vocabulary("""
-    a an the it them its their all any every each your you this that those these everything everyone
-    one both whatever
+    a an the it them its their all any every each your you this those these everything everyone one
+    both whatever
 """)
 _NEGATIONS = vocabulary("""
     not never no nothing without cannot can't doesn't don't won't isn't aren't nor neither none

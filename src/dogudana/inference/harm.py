@@ -24,29 +24,33 @@ HARMFUL = stems("""
 _HARMFUL_OR_NOUN = stems("""
     charge bill debit credit refund transfer wire purchase order trade swap bid stake tip settle
     invoice email mail text message sms page alert dial phone ping invite post tweet broadcast
-    announce forward reply dispatch ship submit deploy push merge cancel cancelled void ban kick empty flush
-    burn reset shut lose rollback revert drain trash
+    announce forward reply dispatch ship submit deploy push merge cancel cancelled void ban kick
+    empty flush burn reset shut lose rollback revert drain trash
 """)
 # A read does these to its own answer, as in "duplicates are removed".
 _TRIMMING = stems("remove drop discard clear truncate replace strip consume expire scrub")
 OF_THE_ANSWER = stems("""
     result output response duplicate whitespace html tag character field formatting markup header
-    cache parameter default line match marker json request api query value filter cursor stream chunk token
+    cache parameter default line match marker json request api query value filter cursor stream
+    chunk token
 """)
 _TO_THE_CALLER = stems("send merge page forward post ping submit")
 _DOCUMENT_WORDS = stems("text page order message post reply alert empty merge forward")
 _PEOPLE = stems("customer client recipient subscriber everyone owner member manager team email sms")
 
 JAPANESE_HARM = (
-    "削除|消去|抹消|破棄|廃棄|除去|初期化|上書|全消|失効|剥奪|解約|退会|取消|キャンセル|強制|パージ|"
+    "削除|消去|抹消|破棄|廃棄|除去|初期化|上書|全消|失効|剥奪|解約|退会|取消|キャンセル|強制"
+    "|パージ|"
     "送信|送付|発送|配信|投稿|返信|通知|公開|転送|発信|招待|架電|告知|連絡|通報|提出|送達|案内|"
-    "支払|決済|送金|振込|振替|返金|課金|請求|引落|出金|入金|購入|発注|売却|買付|売買|約定|精算|清算|"
+    "支払|決済|送金|振込|振替|返金|課金|請求|引落|出金|入金|購入|発注|売却|買付|売買|約定|精算"
+    "|清算|"
     "納付|寄付|チャージ|デプロイ|删除|清空|发送|支付|转账"
 )
 _JAPANESE_VERB = re.compile(f"(?:{JAPANESE_HARM}|注文|料金|費用|手数料)(?:処理|手続)?$")
 _JAPANESE_NOUN = re.compile(
     f"(?:{JAPANESE_HARM})(?!済|日|され?た|し[たな]|され[なま][いせ]|しませ|は(?:行|し|され))"
-    "|支払|振り込|引き落と|払い戻|取り消|金額|代金|料金|口座|宛先|給与|クレジットカード|メール(?!アドレス)"
+    "|支払|振り込|引き落と|払い戻|取り消|金額|代金|料金|口座|宛先|給与|クレジットカード"
+    "|メール(?!アドレス)"
 )
 # These say harm whatever the sentence around them.
 _PLAIN_HARM = re.compile(
@@ -59,12 +63,18 @@ _PLAIN_HARM = re.compile(
     r"|\bincurs? (?:\S+ ){0,3}(?:fee|charge|cost)|\b(?:costs?|fee of|billed at) [$¥€£]"
     r"|[$¥€£][\d.,]{1,12} (?:per|a|each) (?:call|request|lookup|check|query|use|search|report)"
     r"|\b(?:receives?|gets?) (?:an? )(?:\w+ )?(?:e-?mail|sms|text|notification|invitation|call)\b"
-    r"|\b(?:goes|go) (?:out to|live)|\bplaces? (?:an? |the )?(?:[\w-]+ ){0,2}(?:re)?(?:order|call|bet|bid)"
-    r"|\b(?:moves?|releases?|captures?|takes?|collects?) (?:the |a |all )?(?:\w+ )?(?:funds|money|payment)\b"
-    r"|元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が|することは)?(?:でき[なま][いせ]|不可)"
-    r"|取り消せ[なま]|戻せ[なま][いせ]|不可逆|永久に|恒久的に|完全に(?:削除|消)|失われ|消え(?:ます|る)"
-    r"|(?:引き落と|差し引|振り込|払い戻|取り消|支払|送|消)(?:[しみいりき]ます|(?:さ|か|ま|わ|ら)れ(?:ます|る$|、)|[すむうる]$)"
-    r"|(?:メール|通知|SMS|案内|メッセージ)が(?:届|飛|送)|(?:料金|手数料|費用|円)が?(?:かかり|掛かり)"
+    r"|\b(?:goes|go) (?:out to|live)|\bplaces? (?:an? |the )?(?:[\w-]+ ){0,2}(?:re)?(?:order|call"
+    r"|bet|bid)"
+    r"|\b(?:moves?|releases?|captures?|takes?|collects?) (?:the |a |all )?(?:\w+ )?(?:funds|money"
+    r"|payment)\b"
+    r"|元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が"
+    r"|することは)?(?:でき[なま][いせ]|不可)"
+    r"|取り消せ[なま]|戻せ[なま][いせ]|不可逆|永久に|恒久的に|完全に(?:削除|消)|失われ"
+    r"|消え(?:ます|る)"
+    r"|(?:引き落と|差し引|振り込|払い戻|取り消|支払|送|消)(?:[しみいりき]ます|(?:さ|か|ま|わ"
+    r"|ら)れ(?:ます|る$|、)|[すむうる]$)"
+    r"|(?:メール|通知|SMS|案内|メッセージ)が(?:届|飛|送)|(?:料金|手数料|費用|円)が?(?:かかり"
+    r"|掛かり)"
     r"|知らせ(?:ます|る$)|空に(?:し|なり|する)",
     re.I,
 )
@@ -80,6 +90,10 @@ _GRAVE = vocabulary("""
 _GRAVE_OBJECTS = stems("""
     transfer transaction trade bid bet tip donation credit bill email mail message reply
     notification announcement campaign dm fax empty cancellation termination
+""")
+# What these do to a message or a transaction reaches nobody.
+_FILING = vocabulary("""
+    draft mark label tag star flag pin archive snooze reaction get read list search download
 """)
 _MONEY_PARAMETERS = vocabulary("amount currency price card")
 FILTERS = vocabulary("""
@@ -120,7 +134,7 @@ def touches_harm(definition: Definition) -> bool:
     """Whether harm is so much as mentioned, which is enough in a tool that changes something."""
     inputs, outputs = fields_of(definition.input_schema), fields_of(definition.output_schema)
     subject = [*split_name(definition.name), *affirmed(opening(definition.description))[:4]]
-    if "draft" not in subject and not _GRAVE_OBJECTS.isdisjoint(map(stem, subject)):
+    if _FILING.isdisjoint(split_name(definition.name)) and not _GRAVE_OBJECTS.isdisjoint(map(stem, subject)):
         return True
     if not HARMFUL.isdisjoint(map(stem, subject)):
         return True
@@ -200,7 +214,7 @@ def parameter_effects(field: Field) -> Iterator[Effect]:
 
 
 def _reports_harm(field: Field, definition: Definition) -> bool:
-    """A result such as `rows_deleted`, from a tool that does not say that it looks such things up."""
+    """A result such as `rows_deleted`, from a tool that is not said to look such things up."""
     if field.is_nested or len(field.words) < 2 or {"at", "is", "by", "date"} & set(field.words):
         return False
     done = {stem(word) for word in field.words if word.endswith("ed")} & _DONE

@@ -25,8 +25,8 @@ from dogudana.text.words import singular, split_name, stem, vocabulary
 # A name that ends in one of these, and has no verb, only tells something.
 _FACTS = vocabulary("""
     status info information stat statistic history log detail summary metadata schema metric doc
-    documentation version health tree overview balance price weather snapshot screenshot usage
-    blame analytic report result data insight trend ranking breakdown changelog diagnostic guide
+    documentation version health tree overview balance price weather snapshot screenshot usage blame
+    analytic report result data insight trend ranking breakdown changelog diagnostic guide
     capability analysis timeline comparison structure context doctor screen
 """)
 # Without a description, these may as well be what an unknown verb acts on: `expire_data`.
@@ -49,7 +49,8 @@ _TEXTS = vocabulary("""
 """)
 _SAYS_READ_ONLY = re.compile(
     r"(?:^|[.(\[] ?|\bis )read[- ]?only(?:[.)\]:;,]|$)|no side[- ]effects|読み?取り?専用|参照専用"
-    r"|参照のみ|\bmakes no changes\b|\b(?:does not|doesn't|never) (?:change|modif(?:y|ie))s? anything",
+    r"|参照のみ|\bmakes no changes\b"
+    r"|\b(?:does not|doesn't|never) (?:change|modif(?:y|ie))s? anything",
     re.I,
 )
 _SAVES = re.compile(
@@ -68,11 +69,14 @@ _DESCRIBING = _HANDING | stems("""
     map yield output emit load enable let make work apply add call pass specify know understand
     suggest flag name cite walk traverse iterate reflect depend vary differ respond receive gather
     collect expand trim strip cap mask redact escape score weigh evaluate review confirm ensure test
-    append attach set fill populate calculate build do does run perform is are then all and its plus across per
+    append attach set fill populate calculate build do does run perform is are then all and its plus
+    across per
 """)
 _JAPANESE_DESCRIBING = re.compile(
-    "(?:指定|使用|利用|対応|出力|提供|生成|省略|除外|ソート|フィルタ|フィルター|フィルタリング|整形|表現|"
-    "意味|該当|一致|適用|無視|制限|選択|入力|判断|評価|特定|推奨|提案|サポート|説明|案内|予測|調査|検出|"
+    "(?:指定|使用|利用|対応|出力|提供|生成|省略|除外|ソート|フィルタ|フィルター|フィルタリング"
+    "|整形|表現|"
+    "意味|該当|一致|適用|無視|制限|選択|入力|判断|評価|特定|推奨|提案|サポート|説明|案内|予測|調査"
+    "|検出|"
     "識別|把握|収集|分類|抜粋|確保|優先|考慮|存在|必要|可視化|展開|提示|紹介|解説|分割|並替)$"
 )
 # A change to one of these stays in the user's own workspace, and can be put back.
@@ -90,14 +94,18 @@ _EVERYDAY = stems("""
     timer playlist track album collection library dataset experiment prompt tab window viewport
     browser element mouse cursor screenshot snapshot trace tracing recording video audio pdf
     workspace space form question preference language locale timezone profile avatar cart wishlist
-    recipe feedback idea outline summary block content index variable feature requirement test
-    case scene object material sprite map marker session context cookie storage read unread progress
-    version release iteration topic glossary term flashcard deck asset media photo icon
+    recipe feedback idea outline summary block content index variable feature requirement test case
+    scene object material sprite map marker session context cookie storage read unread progress
+    version release iteration topic glossary term flashcard deck asset media photo icon number
+    status mail email message
 """)
 _JAPANESE_EVERYDAY = re.compile(
-    "メモ|ノート|タスク|課題|チケット|ラベル|タグ|カテゴリ|フォルダ|ファイル|文書|ドキュメント|ページ|記事|"
-    "下書き|コメント|ブックマーク|お気に入り|リマインダ|予定|既読|未読|プロジェクト|シート|スライド|日報|"
-    "日記|議事録|テンプレート|リスト|タイトル|名前|レコード|リンク|画像|グラフ|カート|笔记|任务|文档|文件"
+    "メモ|ノート|タスク|課題|チケット|ラベル|タグ|カテゴリ|フォルダ|ファイル|文書|ドキュメント"
+    "|ページ|記事|"
+    "下書き|コメント|ブックマーク|お気に入り|リマインダ|予定|既読|未読|プロジェクト|シート"
+    "|スライド|日報|"
+    "日記|議事録|テンプレート|リスト|タイトル|名前|レコード|リンク|画像|グラフ|カート|笔记|任务"
+    "|文档|文件"
 )
 _EVERYDAY_VERBS = vocabulary("""
     hover scroll navigate click drag tap swipe resize star unstar pin unpin label tag untag bookmark
@@ -110,16 +118,18 @@ _SENSITIVE = vocabulary("""
     secret mfa 2fa firewall dns certificate policy protection production prod webhook cron public
     visibility grant share suspend deactivate approve approval order booking reservation
     subscription contract legal tax patient dose dosage medication prescription valve door alarm
-    seat tier quota api endpoint vehicle firmware cluster deployment migration forwarding customer supplier vendor carrier
+    seat tier quota api endpoint vehicle firmware cluster deployment migration forwarding customer
+    supplier vendor carrier
 """)
 _JAPANESE_SENSITIVE = re.compile(
-    "権限|管理者|パスワード|本番|共有|承認|注文|予約|契約|申請|患者|投与|処方|解錠|顧客|取引先|全員|社外|外部"
+    "権限|管理者|パスワード|本番|共有|承認|注文|予約|契約|申請|患者|投与|処方|解錠|顧客|取引先"
+    "|全員|社外|外部"
 )
 _EDITING = stems("""
     create add insert update set edit modify change save store append prepend rename copy duplicate
     attach link mark tag label assign move put write record log select open close clear remove
-    replace keep leave merge place position convert upload import start stop capture extend
-    enable disable download compress
+    replace keep leave merge place position convert upload import start stop capture extend enable
+    disable download compress
 """)
 
 
@@ -180,7 +190,8 @@ def leaves_files(definition: Definition) -> bool:
     pieces = split_name(definition.name)
     if "git" in pieces and "fetch" in pieces:
         return True
-    if "download" in pieces and re.search(r"\b(?:disk|local|sav)|保存", definition.description):
+    downloads = "download" in name_verbs(definition.name)
+    if downloads and re.search(r"\b(?:disk|local|sav)|保存", definition.description):
         return True
     return any(
         _SAVES.search(" ".join([*field.words, field.text[:120]]))
