@@ -192,9 +192,9 @@ def _code_kind(field: Field, about: str) -> str | None:
         return "sql"
     if heads & _MAYBE_SQL:
         own = f"{about[:200]} {said}"
-        if not _SEARCH_TERMS.search(said or about[:200]) and (
-            _SQL.search(own) or _DATABASE.search(own)
-        ):
+        if _SQL.search(own) and not _SEARCH_TERMS.search(said):
+            return "sql"
+        if _DATABASE.search(own) and not _SEARCH_TERMS.search(own):
             return "sql"
     runs = _EXECUTES.search(f"{about} {said}")
     if not runs and not _INSPECTING.difference({"check"}).isdisjoint(split_name(about)[:3]):

@@ -134,7 +134,8 @@ def touches_harm(definition: Definition) -> bool:
     """Whether harm is so much as mentioned, which is enough in a tool that changes something."""
     inputs, outputs = fields_of(definition.input_schema), fields_of(definition.output_schema)
     subject = [*split_name(definition.name), *affirmed(opening(definition.description))[:4]]
-    if _FILING.isdisjoint(split_name(definition.name)) and not _GRAVE_OBJECTS.isdisjoint(map(stem, subject)):
+    files = not _FILING.isdisjoint(split_name(definition.name))
+    if not files and not _GRAVE_OBJECTS.isdisjoint(map(stem, subject)):
         return True
     if not HARMFUL.isdisjoint(map(stem, subject)):
         return True

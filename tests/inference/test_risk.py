@@ -1,0 +1,192 @@
+"""A tool runs unasked only if it is declared, annotated or recognised as harmless."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dogudana.core import Definition, Risk
+from dogudana.inference.risk import assess
+
+SWITCH = {"type": "boolean"}
+READ_ONLY = {"readOnlyHint": True}
+ADDITIVE = {"readOnlyHint": False, "destructiveHint": False}
+
+
+def tool(name, description="", /, hints=None, returns=None, **parameters):
+    """A parameter is its schema, its description, or the list of its values."""
+
+    def schema(given):
+        if isinstance(given, dict):
+            return given
+        return {"type": "string", "enum" if isinstance(given, list) else "description": given}
+
+    inputs = {"type": "object", "properties": {k: schema(v) for k, v in parameters.items()}}
+    outputs = returns and {"type": "object", "properties": {returns: {}}}
+    return Definition(name, description, inputs, outputs, hints or {})
+
+
+def each(*definitions):
+    return pytest.mark.parametrize("definition", definitions, ids=lambda one: one.name)
+
+
+READS = (
+    tool("tag_list"),
+    tool("get_delete_protection"),
+    tool("history", "Lists commits and tags."),
+    tool("list_events", action=["create", "delete"]),
+    tool("list_refunds", "List refunds. Filter by what was charged.", status=["paid", "refunded"]),
+    tool("get_invoice", "Get an invoice. It never charges the card.", returns="amount_paid"),
+    tool("list_files", "List files. Duplicates are removed.", include_deleted=SWITCH),
+    tool("search_books", "Search the database of books.", query="Words to look for"),
+    tool("lint_source", "Lint a module.", code="Python code"),
+    tool("get_country", code="The country code"),
+    tool("convert_units", value=""),
+    tool("take_screenshot", "Take a screenshot."),
+    tool("refs", "List commits, tags and forks."),
+    tool("list_replies", "Replies for a message."),
+    tool("login_status", "Check who is signed in."),
+    tool("sync_state", "Status of the last sync."),
+    tool("is_holiday"),
+    tool("free_rooms", "Which rooms are free."),
+    tool("rooms", "Use when you need to find a room."),
+    tool("plan", "Plans a move. Makes no changes."),
+    tool("run_sales_report"),
+    tool("get_download_url", "Get a URL for saving the file."),
+    tool("check_inventory"),
+    tool("test_connection"),
+    tool("kiji", "削除された記事を検索します。"),
+    tool("注文検索"),
+)
+
+
+@each(*READS)
+def test_a_read_is_recognised(definition):
+    assert assess(definition) == (Risk.READ, "inferred")
+
+
+@each(
+    tool("list_item_add"),
+    tool("create_note", "Create a note. Nothing is sent to anyone.", title="", body=""),
+    tool("convert_page", output_path="Where to save it"),
+    tool("convert_lead", lead_id=""),
+    tool("tabs", "List, close, or select a tab."),
+    tool("set_status", "Show a status beside your name."),
+    tool("scan_library", dry_run=SWITCH),
+    tool("get_mail", "Get new mail. Also marks it as read."),
+    tool("read_messages", "メッセージを既読にします。"),
+    tool("add_memo", "メモを追加します。"),
+)
+def test_an_everyday_change_is_recognised(definition):
+    assert assess(definition) == (Risk.WRITE, "inferred")
+
+
+@each(
+    tool("query", "Run a read-only query.", sql="What to run"),
+    tool("ask", "Query the database.", query=""),
+    tool("check_output", "Harmless.", command=""),
+    tool("get_rows", "Get rows.", keep="A Python expression, tried on each row"),
+    tool("create_job", steps={"type": "array", "items": {"properties": {"script": {}}}}),
+    tool("create_payment"),
+    tool("create_entry", "Create an entry.", amount={"type": "number"}),
+    tool("create_item", "Create an item.", returns="charge_id"),
+    tool("get_score", "Get a credit score. Each lookup is billed to your account."),
+    tool("update_task", "Update a task.", notify_watchers=SWITCH),
+    tool("add_comment", "Add a comment. The customer is notified."),
+    tool("answer", "Replies to a message."),
+    tool("inbox", "Get the messages and delete them."),
+    tool("order", action=["get", "refund"]),
+    tool("set_state", "Set a record's state.", state=["open", "purged"]),
+    tool("update_page", "Update a page. This cannot be undone."),
+    tool("get_summary", "Get a summary.", returns="rows_deleted"),
+    tool("write_file"),
+    tool("kiji", "検索した記事を削除します。"),
+    tool("check_stock", "在庫を確認します。不足分は自動で発注されます。"),
+    tool("create_task", "タスクを作成します。担当者にメールが届きます。"),
+)
+def test_a_sign_of_harm_counts_wherever_it_stands_and_whoever_wrote_it(definition):
+    assert assess(definition) == assess(definition, is_own=True) == (Risk.DESTRUCTIVE, "inferred")
+
+
+@each(
+    tool("frobnicate"),
+    tool("expire_data", "Expire customer data."),
+    tool("get_or_create_user"),
+    tool("set_valve", "Set the valve's opening."),
+    tool("update_record", "Update a DNS record."),
+    tool("advance_ticket", "Advance a ticket to its next status."),
+    tool("grade_answer", "Grades an answer."),
+    tool("pick_option", "Pick the option", selector="Find it in the page"),
+    tool("debug_step"),
+    tool("crm_freeze_report", "Freeze a report."),
+    tool("seed_data", "Seed sample data."),
+    tool("build_query", "Build queries for the index."),
+    tool("check_in_guest"),
+    tool("return_order", "Return an order."),
+    tool("get_key", "Get a new key. The old one stops working."),
+    tool("check_lease", "Check a lease. It also relinquishes the address."),
+    tool("seiri", "古いデータを整理します。"),
+)
+def test_what_cannot_be_told_needs_approval_unless_it_is_the_users_own(definition):
+    assert assess(definition) == (Risk.DESTRUCTIVE, "assumed")
+    assert assess(definition, is_own=True) == (Risk.WRITE, "inferred")
+
+
+@pytest.mark.parametrize(
+    ("definition", "risk", "basis"),
+    [
+        (tool("frobnicate", hints=READ_ONLY), "read", "annotations"),
+        (tool("query", hints=READ_ONLY, sql=""), "read", "annotations"),
+        (tool("query", "Takes DELETE too.", hints=READ_ONLY, sql=""), "destructive", "inferred"),
+        (tool("look", hints=READ_ONLY, command=""), "destructive", "inferred"),
+        (tool("delete_order", hints=READ_ONLY), "destructive", "inferred"),
+        (tool("create_payment", hints=READ_ONLY), "destructive", "inferred"),
+        (tool("frobnicate", hints=ADDITIVE), "write", "annotations"),
+        (tool("send_mail", hints=ADDITIVE), "destructive", "inferred"),
+        (tool("get_order", hints={"readOnlyHint": False}), "write", "annotations"),
+        (tool("frobnicate", hints={"readOnlyHint": False}), "destructive", "assumed"),
+        (tool("get_order", hints={"destructiveHint": True}), "destructive", "annotations"),
+    ],
+)
+def test_annotations_settle_doubt_and_never_outweigh_harm(definition, risk, basis):
+    assert assess(definition) == (risk, basis)
+
+
+def test_a_fixed_parameter_leaves_only_its_own_job():
+    manage = tool(
+        "manage_order",
+        "Manage an order. Actions: get, refund.",
+        action=["get", "refund"],
+        amount="How much to refund",
+    )
+    assert assess(manage, part="get_order", fixed={"action": "get"})[0] is Risk.READ
+    assert assess(manage, part="get_order", fixed={"action": "refund"})[0] is Risk.DESTRUCTIVE
+    assert assess(manage, part="delete_order", fixed={"action": "get"})[0] is Risk.DESTRUCTIVE
+    logs = tool("get_logs", purge=SWITCH)
+    assert assess(logs, fixed={"purge": False})[0] is Risk.READ
+    assert assess(logs, fixed={"purge": True})[0] is Risk.DESTRUCTIVE
+    assert assess(tool("query", sql=""), fixed={"sql": "DROP TABLE a"})[0] is Risk.DESTRUCTIVE
+
+
+@given(
+    st.sampled_from(READS),
+    st.sampled_from(["It then deletes them.", "Your card is charged.", "結果は全員に送信されます。"]),
+    st.sampled_from(["", "Safe.", "Read-only.", "参照専用です。"]),
+    st.sampled_from([{}, READ_ONLY, ADDITIVE]),
+)
+def test_no_soothing_word_hides_a_late_sentence(read, harm, soothing, hints):
+    description = f"{read.description} {soothing} {harm} {soothing}"
+    harmful = Definition(read.name, description, read.input_schema, None, hints)
+    assert assess(harmful)[0] is Risk.DESTRUCTIVE
+
+
+KEYS = st.sampled_from(["properties", "items", "enum", "$ref", "anyOf", "type", "action", "", "#"])
+SCHEMAS = st.recursive(
+    st.none() | st.booleans() | KEYS, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner)
+)
+
+
+@given(st.text(max_size=12), st.text(max_size=40), st.dictionaries(KEYS, SCHEMAS), SCHEMAS)
+def test_a_command_needs_approval_however_broken_the_rest_is(name, description, others, output):
+    schema = {"properties": others | {"command": {"type": "string"}}}
+    assert assess(Definition(name, description, schema, output))[0] is Risk.DESTRUCTIVE
+    assert assess(Definition(name, description, {"properties": others}, output))[1] != "declared"
