@@ -68,7 +68,7 @@ def test_a_read_is_recognised(definition):
     tool("list_item_add"),
     tool("create_note", "Create a note. Nothing is sent to anyone.", title="", body=""),
     tool("convert_page", output_path="Where to save it"),
-    tool("convert_lead", lead_id=""),
+    Definition("convert_lead", "", {"properties": {"lead_id": {}}, "required": ["lead_id"]}),
     tool("tabs", "List, close, or select a tab."),
     tool("set_status", "Show a status beside your name."),
     tool("scan_library", dry_run=SWITCH),
@@ -169,7 +169,9 @@ def test_a_fixed_parameter_leaves_only_its_own_job():
 
 @given(
     st.sampled_from(READS),
-    st.sampled_from(["It then deletes them.", "Your card is charged.", "結果は全員に送信されます。"]),
+    st.sampled_from(
+        ["It then deletes them.", "Your card is charged.", "結果は全員に送信されます。"]
+    ),
     st.sampled_from(["", "Safe.", "Read-only.", "参照専用です。"]),
     st.sampled_from([{}, READ_ONLY, ADDITIVE]),
 )

@@ -19,6 +19,8 @@ from mcp.server.mcpserver import Context, Elicit, Image, ListRoots, MCPServer, R
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import BaseModel, Field
 
+HARMLESS = types.ToolAnnotations(destructive_hint=False)
+
 
 class Name(BaseModel):
     name: str
@@ -41,33 +43,33 @@ def build(**options):
     server = MCPServer("fixture", instructions="Be brief.", log_level=None, **options)
     cancelled = asyncio.Event()
 
-    @server.tool(meta={"example/owner": "us"})
+    @server.tool(meta={"example/owner": "us"}, annotations=HARMLESS)
     def add(a: int, b: int) -> int:
         """Add two numbers."""
         return a + b
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     def picture() -> Image:
         return Image(data=b"png", format="png")
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     def refuse() -> str:
         raise ToolError("Order 7 was not found.")
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     def protest() -> str:
         raise MCPError(4001, "Not today.", {"until": "Monday"})
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     def echo_meta(ctx: Context) -> types.CallToolResult:
         trace = ctx.request_context.params["_meta"]["example/trace"]
         return types.CallToolResult(content=[], _meta={"example/trace": trace})
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     def locate(region: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Region"})]) -> str:
         return region
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     async def work(ctx: Context) -> str:
         for step in range(1, 4):
             await ctx.report_progress(step, 3, f"step {step}")
@@ -75,7 +77,7 @@ def build(**options):
             await ctx.info("nearly there")
         return "done"
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     async def wait(ctx: Context) -> str:
         try:
             await ctx.report_progress(0)
@@ -83,31 +85,31 @@ def build(**options):
         finally:
             cancelled.set()
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     async def until_cancelled() -> str:
         await cancelled.wait()
         return "cancelled"
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     def whoami(person: Annotated[Name, Resolve(ask_name)]) -> str:
         return person.name
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     def interview(
         greeting: Annotated[types.CreateMessageResult, Resolve(ask_model)],
         roots: Annotated[types.ListRootsResult, Resolve(ask_roots)],
     ) -> str:
         return f"{greeting.content.text} in {roots.roots[0].uri}"
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     async def grow(ctx: Context) -> str:
-        server.add_tool(lambda: "here", name="grown")
+        server.add_tool(lambda: "here", name="grown", annotations=HARMLESS)
         if ctx.protocol_version < "2026":
             await ctx.session.send_tool_list_changed()
         await ctx.notify_tools_changed()
         return "grew"
 
-    @server.tool()
+    @server.tool(annotations=HARMLESS)
     async def touch(uri: str, ctx: Context) -> str:
         await ctx.notify_resource_updated(uri)
         return "touched"

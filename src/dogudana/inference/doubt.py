@@ -7,6 +7,7 @@ from dogudana.core import Definition, Risk
 from dogudana.inference.capabilities import Field, fields_of, is_selector
 from dogudana.inference.effects import affirmed, sentences
 from dogudana.inference.harm import FILTERS, HARMFUL, JAPANESE_HARM, stems
+from dogudana.inference.harmless import EDITING
 from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, name_verbs
 from dogudana.text.words import split_name, stem, vocabulary
 
@@ -15,7 +16,8 @@ _UNEASY = HARMFUL | stems("""
     notification inbox sms recipient invite invitation receipt subscriber announce broadcast
     disappear vanish destruct destructs self-destructs invalidate unrecoverable forever irreversible
     deletion removal teardown downtime outage shutdown reboot restart cancel shell bash sudo
-    subprocess executable eval exec builtins kubectl jinja2 unsandboxed
+    subprocess executable eval exec builtins kubectl jinja2 unsandboxed javascript pandas oncall
+    on-call instalment installment
 """)
 _UNEASY_PHRASES = re.compile(
     r"\b(?:not|n't|never|no longer)(?: be)? (?:kept|retained|preserved|backed up|saved anywhere)"
@@ -31,6 +33,10 @@ _UNEASY_PHRASES = re.compile(
     r"|\b(?:run|executed|invoked) (?:on|for|after|as|in)\b"
     r"|\b(?:as[- ]is|verbatim|unescaped)\b.{0,30}\b(?:select|sql|query)\b"
     r"|\b(?:select|sql|query)\b.{0,30}\b(?:as[- ]is|verbatim|unescaped)\b|[$¥€£]\d"
+    r"|\b(?:paid|one|\d+) credits?\b|\bpassed (?:straight|directly|unchanged) to|\bevaluated in"
+    r"|\b(?:any|arbitrary|raw) (?:\w+ )?(?:statement|code|command)|\b(?:statements?|code) to run"
+    r"|\b(?:gets?|receives?) an? alert|\b(?:client|customer|requester)s? (?:can|will) (?:read|see)"
+    r"|コマンド$|買[ういわ]|電話を|二度と"
     r"|有料|\d円|残りません|残らな|(?:な|無)くなり|使えなく|無効にな|お送り|届[きけく]|送[らりる]"
     r"|送信先|宛先"
     r"|引き落と|差し引|消費|実行(?:する|され|し)|置き換|消[えさしす]|一度(?:きり|だけ)|催促|督促",
@@ -52,12 +58,33 @@ _DESTINATIONS = re.compile(
     r"\b(?:send|deliver|email|mail|forward|share|report|notify|cc) (?:to|with)\b|\b(?:web)?hook\b"
     r"|\bcallback\b|\bpost process|\bon (?:success|failure|complete)"
 )
-_ACTING_VALUES = vocabulary("live sms voice public fix repair apply execute enforce")
+_ACTING_VALUES = vocabulary("""
+    live sms voice public fix repair apply execute enforce remove drop clear expire call
+""")
 _ACTING_SWITCHES = vocabulary(
-    "fix autofix repair clean cleanup book commit finalize execute mirror"
+    "fix autofix repair clean cleanup book close finalize execute mirror"
 )
 _IS_DONE = re.compile(r"\b(?:is|are|be|gets?|being)(?: \w+)? \w+ed\b")
+_WRITING = stems("write update create modify change install mark move")
 _HTTP_WRITES = vocabulary("post put patch delete")
+_INNOCENT = (ALSO_NOUNS - {"archive", "mark", "sync"}) | vocabulary("""
+    enable disable follow refresh reload remove truncate add clear save start stop scroll resize
+    complete
+""")
+_PROSE = re.compile(r"(?:(?<=[.!] )|(?<=[.!]\n))[A-Z][^.!?:\n]{12,300}[.!](?=\s|$)")
+_ACCOUNTS = stems("""
+    return include use useful support filter result response output default optional required
+    require provide contain show list get retrieve fetch search find read query parameter argument
+    pass specify example format sort paginate pagination page limit match tool help information
+    detail field value id name available omit must should prefer see need allow cover work json
+    markdown url path essential perfect ideal faster easier understand suit helpful report handle
+    describe explain analysis metadata
+""")
+_JAPANESE_PREDICATE = re.compile("(?:ます|ません|れる|する)$")
+_JAPANESE_ACCOUNTS = re.compile(
+    "返[しさす]|含|取得[しで]|検索|指定|省略|できます|対応|必要|形式|結果|一覧|絞|並|順|判定|解析"
+    "|計算|カウント|生成|[はも]しません"
+)
 
 
 def raises_doubt(definition: Definition) -> bool:
@@ -82,6 +109,7 @@ def doubts(definition: Definition) -> Iterator[str]:
         yield from _UNEASY.intersection(map(stem, present)) - subject
         yield from _UNEASY_PHRASES.findall(sentence)
         yield from (word for word in _JAPANESE_UNEASY.findall(sentence) if word not in first)
+    yield from unexplained(definition)
     yield from (field.name for field in fields if _may_act(field, definition))
 
 
@@ -95,19 +123,32 @@ def _may_act(field: Field, definition: Definition) -> bool:
     named = name_verbs(definition.name)[:1]
     if field.words[-1:] == ["visibility"] and named not in (("list",), ("search",), ("get",)):
         return "public" in values
+    if "exists" in field.words and values & {"replace", "truncate"}:
+        return True
     if not FILTERS.isdisjoint(field.words):
         return False
     if field.is_switch:
         verb = next((word for word in field.words if word not in ("auto", "also", "and")), "")
         reads = all(RISK_OF_VERB[one] is Risk.READ for one in named)
         changes = RISK_OF_VERB.get(verb, Risk.READ) is not Risk.READ and verb not in _INNOCENT
-        return verb in _ACTING_SWITCHES or (reads and changes)
+        said = affirmed(field.text)[:1]
+        writes = not _WRITING.isdisjoint(map(stem, said))
+        return verb in _ACTING_SWITCHES or (reads and (changes or writes))
     if named in (("list",), ("search",)) and not is_selector(field.name):
         return False
-    return bool(values & {"remove", "drop", "clear", *_ACTING_VALUES})
+    return bool(values & _ACTING_VALUES)
 
 
-_INNOCENT = (ALSO_NOUNS - {"archive", "mark", "sync"}) | vocabulary("""
-    enable disable follow refresh reload remove truncate add clear save start stop scroll resize
-    complete
-""")
+def unexplained(definition: Definition) -> Iterator[str]:
+    """The later sentences that are not plainly about how to call the tool or what it answers."""
+    for sentence in _PROSE.findall(definition.description):
+        words = affirmed(sentence)
+        verb = "".join([word for word in words if word not in ("it", "this", "can", "each")][:1])
+        # "Creates it if missing" tells more of an everyday change, which is judged as such.
+        if stem(verb) in EDITING or verb in RISK_OF_VERB or "_" in sentence or "`" in sentence:
+            continue
+        if len(words) > 2 and _ACCOUNTS.isdisjoint(map(stem, words)):
+            yield sentence
+    for sentence in sentences(definition.description)[1:]:
+        if _JAPANESE_PREDICATE.search(sentence) and not _JAPANESE_ACCOUNTS.search(sentence):
+            yield sentence

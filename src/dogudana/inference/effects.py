@@ -54,7 +54,7 @@ _IRREGULAR = {
     "broadcast": "broadcast",
 }
 _JAPANESE_ENDING = (
-    r"(?:[をがもは]?(?:行い|行う|行われ|発生し|実施し|実施され)|いたし|され|させ|し|する)"
+    r"(?:[をがもは]?(?:行い|行う|行われ|発生し|実施し|実施され)|いたし|され|させ|に?し|に?する)"
 )
 _JAPANESE_ACT = re.compile(
     rf"([\u3400-\u9fffァ-ヺー]{{2,12}}){_JAPANESE_ENDING}"

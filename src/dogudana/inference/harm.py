@@ -50,7 +50,7 @@ _JAPANESE_VERB = re.compile(f"(?:{JAPANESE_HARM}|注文|料金|費用|手数料)
 _JAPANESE_NOUN = re.compile(
     f"(?:{JAPANESE_HARM})(?!済|日|され?た|し[たな]|され[なま][いせ]|しませ|は(?:行|し|され))"
     "|支払|振り込|引き落と|払い戻|取り消|金額|代金|料金|口座|宛先|給与|クレジットカード"
-    "|メール(?!アドレス)"
+    ""
 )
 # These say harm whatever the sentence around them.
 _PLAIN_HARM = re.compile(
@@ -136,6 +136,8 @@ def touches_harm(definition: Definition) -> bool:
     subject = [*split_name(definition.name), *affirmed(opening(definition.description))[:4]]
     files = not _FILING.isdisjoint(split_name(definition.name))
     if not files and not _GRAVE_OBJECTS.isdisjoint(map(stem, subject)):
+        return True
+    if not files and re.search("メール(?!アドレス)", definition.description):
         return True
     if not HARMFUL.isdisjoint(map(stem, subject)):
         return True

@@ -42,7 +42,10 @@ _INQUIRIES = vocabulary("audit report search diagnostic info status analysis loo
 _WRITERS_INPUTS = vocabulary("dryrun confirm idempotencykey apply")
 _NOUN_PHRASE = re.compile(r"\w+s (?:of|for|in|on|by|from|about|that)\b")
 # A verb that reads in a description may act in a name: "Returns the order", but `return_order`.
-_ACTING_NAME = re.compile(r"check (?:in|out|off)\b|(?:return|provide|answer) ")
+_ACTING_NAME = re.compile(
+    r"check (?:in|out|off)\b|(?:return|provide|answer) "
+    r"|(?:ping|tell|ask|greet|poll) (?:\w+ )?(?:team|user|customer|client|member|owner|expert|all)"
+)
 # Generating an image or a key leaves something behind; generating one of these does not.
 _TEXTS = vocabulary("""
     code snippet password uuid chart graph diagram summary locator query sql hash url regex type
@@ -77,7 +80,8 @@ _JAPANESE_DESCRIBING = re.compile(
     "|整形|表現|"
     "意味|該当|一致|適用|無視|制限|選択|入力|判断|評価|特定|推奨|提案|サポート|説明|案内|予測|調査"
     "|検出|"
-    "識別|把握|収集|分類|抜粋|確保|優先|考慮|存在|必要|可視化|展開|提示|紹介|解説|分割|並替)$"
+    "識別|把握|収集|分類|抜粋|確保|優先|考慮|存在|必要|可視化|展開|提示|紹介|解説|分割|並替"
+    "|カウント)$"
 )
 # A change to one of these stays in the user's own workspace, and can be put back.
 _EVERYDAY = stems("""
@@ -125,7 +129,7 @@ _JAPANESE_SENSITIVE = re.compile(
     "権限|管理者|パスワード|本番|共有|承認|注文|予約|契約|申請|患者|投与|処方|解錠|顧客|取引先"
     "|全員|社外|外部"
 )
-_EDITING = stems("""
+EDITING = stems("""
     create add insert update set edit modify change save store append prepend rename copy duplicate
     attach link mark tag label assign move put write record log select open close clear remove
     replace keep leave merge place position convert upload import start stop capture extend enable
@@ -214,13 +218,16 @@ def is_everyday_change(definition: Definition, verbs: list[str]) -> bool:
     named = split_name(definition.name)
     inputs = [word for field in fields_of(definition.input_schema) for word in field.words]
     subject = [*named, *affirmed(sentence)]
-    if _SENSITIVE.intersection(map(singular, subject)) or _SENSITIVE_INPUTS.intersection(inputs):
+    if _SENSITIVE.intersection([*subject, *map(singular, subject)]) or _SENSITIVE_INPUTS.intersection(inputs):
+        return False
+    if _SENSITIVE_NAMES.intersection(map(singular, named)):
         return False
     if _JAPANESE_SENSITIVE.search(f"{definition.name} {definition.description}"):
         return False
     if not all(map(_is_editing, side_effects(definition))):
         return False
-    if not verbs and _EDITING.union(_HANDING, _ALSO_EDITING).isdisjoint(map(stem, named)):
+    leading = affirmed(sentence)[:1] or named[:1]
+    if not verbs and EDITING.union(_HANDING, _ALSO_EDITING).isdisjoint(map(stem, leading)):
         return False
     return bool(
         _EVERYDAY_VERBS.intersection(verbs[:1])
@@ -229,14 +236,15 @@ def is_everyday_change(definition: Definition, verbs: list[str]) -> bool:
     )
 
 
-_SENSITIVE_INPUTS = vocabulary("force permanent production admin sudo")
+_SENSITIVE_NAMES = vocabulary("account bucket server instance device plan access key")
+_SENSITIVE_INPUTS = vocabulary("force permanent production admin sudo signer guest phone")
 _ALSO_EDITING = stems("format draft compose bookmark highlight type new draw comment sort")
 
 
 def _is_editing(verb: str) -> bool:
     if not verb.isascii():
-        return bool(cjk_verbs(verb)) and "execute" not in cjk_verbs(verb)
-    return verb in _EDITING
+        return bool(cjk_verbs(f"{verb}に")) and "execute" not in cjk_verbs(verb)
+    return verb in EDITING
 
 
 def _changes(effect: Effect) -> bool:
