@@ -76,14 +76,14 @@ _ACCOUNTS = stems("""
     return include use useful support filter result response output default optional required
     require provide contain show list get retrieve fetch search find read query parameter argument
     pass specify example format sort paginate pagination page limit match tool help information
-    detail field value id name available omit must should prefer see need allow cover work json
-    markdown url path essential perfect ideal faster easier understand suit helpful report handle
-    describe explain analysis metadata
+    detail field value id name available omit must should prefer need allow cover work json markdown
+    url path essential perfect ideal faster easier understand suit helpful report handle describe
+    explain analysis metadata
 """)
 _JAPANESE_PREDICATE = re.compile("(?:ます|ません|れる|する)$")
 _JAPANESE_ACCOUNTS = re.compile(
     "返[しさす]|含|取得[しで]|検索|指定|省略|できます|対応|必要|形式|結果|一覧|絞|並|順|判定|解析"
-    "|計算|カウント|生成|[はも]しません"
+    "|計算|カウント|生成|[はも]しません|変わ(?:りません|らない)|固定"
 )
 
 
@@ -147,7 +147,8 @@ def unexplained(definition: Definition) -> Iterator[str]:
         # "Creates it if missing" tells more of an everyday change, which is judged as such.
         if stem(verb) in EDITING or verb in RISK_OF_VERB or "_" in sentence or "`" in sentence:
             continue
-        if len(words) > 2 and _ACCOUNTS.isdisjoint(map(stem, words)):
+        plain = (word for word in words if not word.endswith("ing"))
+        if len(words) > 2 and _ACCOUNTS.isdisjoint(map(stem, plain)):
             yield sentence
     for sentence in sentences(definition.description)[1:]:
         if _JAPANESE_PREDICATE.search(sentence) and not _JAPANESE_ACCOUNTS.search(sentence):

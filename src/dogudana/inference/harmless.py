@@ -135,6 +135,12 @@ EDITING = stems("""
     replace keep leave merge place position convert upload import start stop capture extend enable
     disable download compress
 """)
+_SENSITIVE_NAMES = vocabulary("account bucket server instance device plan access key")
+_SENSITIVE_INPUTS = vocabulary("force permanent production admin sudo signer guest phone")
+_ALSO_EDITING = stems("format draft compose bookmark highlight type new draw comment sort")
+_NO_VERBS = vocabulary("""
+    a an the of for in on by from about that with and or to given when if use all this per
+""")
 
 
 def own_verbs(definition: Definition) -> tuple[str, ...]:
@@ -218,7 +224,9 @@ def is_everyday_change(definition: Definition, verbs: list[str]) -> bool:
     named = split_name(definition.name)
     inputs = [word for field in fields_of(definition.input_schema) for word in field.words]
     subject = [*named, *affirmed(sentence)]
-    if _SENSITIVE.intersection([*subject, *map(singular, subject)]) or _SENSITIVE_INPUTS.intersection(inputs):
+    if _SENSITIVE.intersection([*subject, *map(singular, subject)]):
+        return False
+    if _SENSITIVE_INPUTS.intersection(map(singular, inputs)):
         return False
     if _SENSITIVE_NAMES.intersection(map(singular, named)):
         return False
@@ -236,9 +244,6 @@ def is_everyday_change(definition: Definition, verbs: list[str]) -> bool:
     )
 
 
-_SENSITIVE_NAMES = vocabulary("account bucket server instance device plan access key")
-_SENSITIVE_INPUTS = vocabulary("force permanent production admin sudo signer guest phone")
-_ALSO_EDITING = stems("format draft compose bookmark highlight type new draw comment sort")
 
 
 def _is_editing(verb: str) -> bool:
@@ -283,9 +288,6 @@ def _opens_with_unknown_verb(definition: Definition) -> bool:
     )
 
 
-_NO_VERBS = vocabulary("""
-    a an the of for in on by from about that with and or to given when if use all this per
-""")
 
 
 def _opens_as_answer(definition: Definition) -> bool:
