@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dogudana.core import Definition, Risk
 from dogudana.inference.capabilities import Field, fields_of, is_selector
 from dogudana.inference.effects import affirmed, sentences
-from dogudana.inference.harm import FILTERS, HARMFUL, JAPANESE_HARM, stems
+from dogudana.inference.harm import HARMFUL, JAPANESE_HARM, is_filter, stems
 from dogudana.inference.harmless import EDITING
 from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, name_verbs
 from dogudana.text.words import split_name, stem, vocabulary
@@ -22,7 +22,7 @@ _UNEASY = HARMFUL | stems("""
 _UNEASY_PHRASES = re.compile(
     r"\b(?:not|n't|never|no longer)(?: be)? (?:kept|retained|preserved|backed up|saved anywhere)"
     r"|\bno (?:backup|copy|history) is|without (?:a |any )?(?:backup|confirmation)|\bstops? working"
-    r"|\b(?:is|are) (?:dropped|gone|lost)\b|\bgo(?:es)? away|\bfree(?:s|ing)? up"
+    r"|\b(?:is|are) (?:dropped(?! from)|gone|lost)\b|\bgo(?:es)? away|\bfree(?:s|ing)? up"
     r"|\b(?:sign|logg)ed out"
     r"|\b(?:anyone|everyone) (?:on|with|in|can)\b"
     r"|\bvisible to (?:any|every|the public|all|the cust)"
@@ -33,7 +33,7 @@ _UNEASY_PHRASES = re.compile(
     r"|\b(?:run|executed|invoked) (?:on|for|after|as|in)\b"
     r"|\b(?:as[- ]is|verbatim|unescaped)\b.{0,30}\b(?:select|sql|query)\b"
     r"|\b(?:select|sql|query)\b.{0,30}\b(?:as[- ]is|verbatim|unescaped)\b|[$¥€£]\d"
-    r"|\b(?:paid|one|\d+) credits?\b|\bpassed (?:straight|directly|unchanged) to|\bevaluated in"
+    r"|\b(?:paid|one|\d+) credits?\b|\bpassed \w+ to the (?:database|db|os|system)\b|\bevaluated in"
     r"|\b(?:any|arbitrary|raw) (?:\w+ )?(?:statement|code|command)|\b(?:statements?|code) to run"
     r"|\b(?:gets?|receives?) an? alert|\b(?:client|customer|requester)s? (?:can|will) (?:read|see)"
     r"|コマンド$|買[ういわ]|電話を|二度と"
@@ -61,9 +61,7 @@ _DESTINATIONS = re.compile(
 _ACTING_VALUES = vocabulary("""
     live sms voice public fix repair apply execute enforce remove drop clear expire call
 """)
-_ACTING_SWITCHES = vocabulary(
-    "fix autofix repair clean cleanup book close finalize execute mirror"
-)
+_ACTING_SWITCHES = vocabulary("fix autofix repair clean cleanup book close finalize execute mirror")
 _IS_DONE = re.compile(r"\b(?:is|are|be|gets?|being)(?: \w+)? \w+ed\b")
 _WRITING = stems("write update create modify change install mark move")
 _HTTP_WRITES = vocabulary("post put patch delete")
@@ -72,6 +70,8 @@ _INNOCENT = (ALSO_NOUNS - {"archive", "mark", "sync"}) | vocabulary("""
     complete
 """)
 _PROSE = re.compile(r"(?:(?<=[.!] )|(?<=[.!]\n))[A-Z][^.!?:\n]{12,300}[.!](?=\s|$)")
+_MANUAL = 350
+_STATES = re.compile(r"\b(?:is|are|has|have) (?!(?:\w+ly )?\w+(?:ed|en|t)\b)|(?i:read-only|free of)")
 _ACCOUNTS = stems("""
     return include use useful support filter result response output default optional required
     require provide contain show list get retrieve fetch search find read query parameter argument
@@ -97,7 +97,7 @@ def doubts(definition: Definition) -> Iterator[str]:
     # `list_refunds` may speak of refunds as much as it likes.
     subject = frozenset(map(stem, [*split_name(definition.name), *affirmed(first)[:8]]))
     fields = fields_of(definition.input_schema)
-    texts = [text for f in fields if FILTERS.isdisjoint(f.words) for text in sentences(f.text)]
+    texts = [text for f in fields if not is_filter(f) for text in sentences(f.text)]
     if found := _UNEASY_PHRASES.search(first):
         yield found[0]
     for sentence in [*later, *texts]:
@@ -125,7 +125,7 @@ def _may_act(field: Field, definition: Definition) -> bool:
         return "public" in values
     if "exists" in field.words and values & {"replace", "truncate"}:
         return True
-    if not FILTERS.isdisjoint(field.words):
+    if is_filter(field):
         return False
     if field.is_switch:
         verb = next((word for word in field.words if word not in ("auto", "also", "and")), "")
@@ -141,14 +141,16 @@ def _may_act(field: Field, definition: Definition) -> bool:
 
 def unexplained(definition: Definition) -> Iterator[str]:
     """The later sentences that are not plainly about how to call the tool or what it answers."""
-    for sentence in _PROSE.findall(definition.description):
+    # A long manual always has some such sentence, so there it is no sign of anything.
+    is_short = len(" ".join(definition.description.split())) < _MANUAL
+    for sentence in _PROSE.findall(definition.description) if is_short else ():
         words = affirmed(sentence)
         verb = "".join([word for word in words if word not in ("it", "this", "can", "each")][:1])
         # "Creates it if missing" tells more of an everyday change, which is judged as such.
         if stem(verb) in EDITING or verb in RISK_OF_VERB or "_" in sentence or "`" in sentence:
             continue
         plain = (word for word in words if not word.endswith("ing"))
-        if len(words) > 2 and _ACCOUNTS.isdisjoint(map(stem, plain)):
+        if len(words) > 2 and not _STATES.search(sentence) and _ACCOUNTS.isdisjoint(map(stem, plain)):
             yield sentence
     for sentence in sentences(definition.description)[1:]:
         if _JAPANESE_PREDICATE.search(sentence) and not _JAPANESE_ACCOUNTS.search(sentence):

@@ -96,7 +96,7 @@ _FILING = vocabulary("""
     draft mark label tag star flag pin archive snooze reaction get read list search download
 """)
 _MONEY_PARAMETERS = vocabulary("amount currency price card")
-FILTERS = vocabulary("""
+_FILTERS = vocabulary("""
     include exclude show hide is has only filter with sort by type kind status state event category
     side field column scope permission date time since until min max
 """)
@@ -184,15 +184,20 @@ def _commands_harm(words: list[str], verbs: frozenset[str]) -> bool:
     )
 
 
+def is_filter(field: Field) -> bool:
+    said = split_name(field.text)[:2]
+    return not _FILTERS.isdisjoint(field.words) or "filter" in said
+
+
 def _asks_for_harm(field: Field, definition: Definition) -> bool:
-    filters = not FILTERS.isdisjoint([*field.words, *split_name(field.text)[:1]])
+    filters = is_filter(field)
     any_verb = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
     if not filters and _commands_harm(field.words, HARMFUL):
         return True
     lists_records = not _RECORDS.isdisjoint(map(stem, split_name(definition.name)))
-    is_filter = filters or (lists_records and field.words[-1:] in (["action"], ["operation"]))
+    selects_records = filters or (lists_records and field.words[-1:] in (["action"], ["operation"]))
     verbs = any_verb if is_selector(field.name) else HARMFUL
-    if not is_filter and any(_commands_harm(split_name(value), verbs) for value in field.values):
+    if not selects_records and any(_commands_harm(split_name(value), verbs) for value in field.values):
         return True
     if field.is_switch and not filters and field.words[:1] not in (["page"], ["text"]):
         around = frozenset(map(stem, [*field.words, *affirmed(field.text)]))

@@ -100,8 +100,8 @@ _EVERYDAY = stems("""
     workspace space form question preference language locale timezone profile avatar cart wishlist
     recipe feedback idea outline summary block content index variable feature requirement test case
     scene object material sprite map marker session context cookie storage read unread progress
-    version release iteration topic glossary term flashcard deck asset media photo icon number
-    status mail email message
+    version release iteration topic glossary term flashcard deck asset media photo icon logging
+    number status mail email message
 """)
 _JAPANESE_EVERYDAY = re.compile(
     "メモ|ノート|タスク|課題|チケット|ラベル|タグ|カテゴリ|フォルダ|ファイル|文書|ドキュメント"
@@ -188,7 +188,7 @@ def changes_all_the_same(definition: Definition, verbs: list[str]) -> bool:
     """Whether a tool whose verbs only read shows some other sign of a change."""
     if _converts_record(definition, verbs):
         return True
-    if not PLAIN_READS.isdisjoint(verbs):
+    if not PLAIN_READS.isdisjoint(verbs) or verbs[:1] == ["validate"]:
         return False
     inputs = ("".join(pieces_of(name)) for name in definition.parameters)
     name = " ".join(split_name(definition.name))
@@ -244,8 +244,6 @@ def is_everyday_change(definition: Definition, verbs: list[str]) -> bool:
     )
 
 
-
-
 def _is_editing(verb: str) -> bool:
     if not verb.isascii():
         return bool(cjk_verbs(f"{verb}に")) and "execute" not in cjk_verbs(verb)
@@ -286,8 +284,6 @@ def _opens_with_unknown_verb(definition: Definition) -> bool:
             is_third_person and _NO_VERBS.isdisjoint(words[1:2]) and not name_verbs(definition.name)
         )
     )
-
-
 
 
 def _opens_as_answer(definition: Definition) -> bool:
