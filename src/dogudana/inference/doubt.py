@@ -71,7 +71,9 @@ _INNOCENT = (ALSO_NOUNS - {"archive", "mark", "sync"}) | vocabulary("""
 """)
 _PROSE = re.compile(r"(?:(?<=[.!] )|(?<=[.!]\n))[A-Z][^.!?:\n]{12,300}[.!](?=\s|$)")
 _MANUAL = 350
-_STATES = re.compile(r"\b(?:is|are|has|have) (?!(?:\w+ly )?\w+(?:ed|en|t)\b)|(?i:read-only|free of)")
+_STATES = re.compile(
+    r"\b(?:is|are|has|have) (?!(?:\w+ly )?\w+(?:ed|en|t)\b)|(?i:read-only|free of)"
+)
 _ACCOUNTS = stems("""
     return include use useful support filter result response output default optional required
     require provide contain show list get retrieve fetch search find read query parameter argument
@@ -150,7 +152,8 @@ def unexplained(definition: Definition) -> Iterator[str]:
         if stem(verb) in EDITING or verb in RISK_OF_VERB or "_" in sentence or "`" in sentence:
             continue
         plain = (word for word in words if not word.endswith("ing"))
-        if len(words) > 2 and not _STATES.search(sentence) and _ACCOUNTS.isdisjoint(map(stem, plain)):
+        acts = len(words) > 2 and not _STATES.search(sentence)
+        if acts and _ACCOUNTS.isdisjoint(map(stem, plain)):
             yield sentence
     for sentence in sentences(definition.description)[1:]:
         if _JAPANESE_PREDICATE.search(sentence) and not _JAPANESE_ACCOUNTS.search(sentence):

@@ -197,7 +197,8 @@ def _asks_for_harm(field: Field, definition: Definition) -> bool:
     lists_records = not _RECORDS.isdisjoint(map(stem, split_name(definition.name)))
     selects_records = filters or (lists_records and field.words[-1:] in (["action"], ["operation"]))
     verbs = any_verb if is_selector(field.name) else HARMFUL
-    if not selects_records and any(_commands_harm(split_name(value), verbs) for value in field.values):
+    values = [] if selects_records else field.values
+    if any(_commands_harm(split_name(value), verbs) for value in values):
         return True
     if field.is_switch and not filters and field.words[:1] not in (["page"], ["text"]):
         around = frozenset(map(stem, [*field.words, *affirmed(field.text)]))
