@@ -81,9 +81,11 @@ def _subject(tool: Tool, shelf: Shelf, targets: Sequence[str]) -> Subject:
             change = partial(renamed, names=shelf.catalog.new_names(tool.server))
             bare = with_texts(replace(bare, name=tool.name), change)
         policy = replace(policy, needs_approval=False)
-        return Subject(bare, policy, targets, tool.server, has_clients_prefix=is_prefixed)
+        return Subject(
+            bare, policy, targets, tool.server, table=tool.table, has_clients_prefix=is_prefixed
+        )
     ours = frozenset(_OUR_PARAMETERS) - tool.offer.definition.parameters.keys()
-    return Subject(definition, policy, targets, tool.server, ours, tool.key)
+    return Subject(definition, policy, targets, tool.server, ours, tool.key, tool.table)
 
 
 def check(scope: Scope, rules: Iterable[Rule], language: Language = "en") -> list[Finding]:

@@ -23,7 +23,6 @@ from dogudana.core import Definition, Finding, JsonObject, Language, Risk
 from dogudana.core.pointers import value_at
 from dogudana.documents.document import Document
 from dogudana.documents.edits import can_edit, rewrite
-from dogudana.inference.risk import infer
 from dogudana.providers.limits import Need
 from dogudana.providers.parse import Written, definitions_and_remarks
 from dogudana.providers.targets import Limits, limits_of
@@ -188,6 +187,7 @@ _ONLY_FOR = re.compile(r"\bonly\b|のみ|だけ", re.I)
 def proposed_overlays(report: Report, written: Container[str]) -> dict[str, JsonObject]:
     """By the X of `[tools.X]`. None of them takes away anything that the model could do.
 
+    None sets `risk`, which is for the user to declare.
     `written` holds the X of the tables that the file has.
     """
     tools = {tool.name: tool for tool in report.scope.tools}
@@ -223,8 +223,6 @@ def _cures(
                 if role.allows_tool(tool.name, tool.policy.risk)
             ):
                 yield tool.key, {"hidden": True}
-        case "false-annotation" if (risk := infer(tool.definition)) is not Risk.READ:
-            yield tool.key, {"risk": risk.value}
         case "hidden-characters" if finding.pointer == "/description":
             yield tool.key, {"description": without_hidden(tool.description)}
 
@@ -250,6 +248,5 @@ def _cut(
     return {
         "from": tool.key,
         "description": description.strip(),
-        "risk": part.risk.value,
         "parameters": {renamed.get(name, name): value for name, value in parameters.items()},
     }

@@ -34,6 +34,10 @@ class Entry:
     split: list[str]
     """The tools that it could be cut into."""
     server: str
+    confined: list[str]
+    """The parameters that `within` checks, by the model's names."""
+    declaration: str | None
+    """For an assumed risk, the line of a shelf file that declares it."""
 
 
 def entry_of(tool: Subject) -> Entry:
@@ -46,7 +50,14 @@ def entry_of(tool: Subject) -> Entry:
         _permissions(tool),
         [part.name for part in splits(tool)],
         tool.server,
+        _confined(tool),
+        f'{tool.table[1:-1]}.risk = "read"' if tool.is_assumed else None,
     )
+
+
+def _confined(tool: Subject) -> list[str]:
+    paths = (name.partition(".") for name in tool.policy.within)
+    return [tool.policy.name_for_model(top) + dot + rest for top, dot, rest in paths]
 
 
 def _permissions(tool: Subject) -> list[str]:
@@ -81,8 +92,7 @@ def splits(tool: Subject) -> list[Split]:
     for value in tool.choice.values:
         job, verbs = split_name(value), name_verbs(value)
         name = "_".join([*prefix, *job, *(noun for noun in nouns if noun not in job)])
-        # A job that we can't read keeps the whole tool's risk, and so its approval.
-        parts.append(Split(name, value, risk_of_verbs(verbs) if verbs else tool.policy.risk))
+        parts.append(Split(name, value, risk_of_verbs(verbs) if verbs else tool.risk))
     return parts
 
 

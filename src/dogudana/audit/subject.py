@@ -34,6 +34,8 @@ class Subject:
     """Parameters that are ours, not the author's."""
     key: str = ""
     """The X of the `[tools.X]` table that overlays it."""
+    table: str = ""
+    """That table's heading, quoted as TOML needs. A bare source's tool has this, and no key."""
     has_clients_prefix: bool = False
     """Whether its name already holds the server's, which a client would not add again."""
 
@@ -41,7 +43,10 @@ class Subject:
         definition = self.definition
         self.name = definition.name
         self.description = definition.description
-        self.reads = self.policy.risk is Risk.READ
+        self.is_assumed = self.policy.risk_basis == "assumed"
+        self.risk = Risk.WRITE if self.is_assumed else self.policy.risk
+        """What the rules may assert. An assumed risk is a precaution, and no evidence of harm."""
+        self.reads = self.risk is Risk.READ
         self.split = split_name(self.name)
         """The words of its name."""
         self.pieces = [*map(singular, self.split)]

@@ -14,19 +14,32 @@ TOOL = Phrase("Tool", "ツール")
 WHY = Phrase("why", "理由")
 CURE = Phrase("cure", "対処")
 WHOLE_SHELF = Phrase("(shelf)", "(シェルフ全体)")
+CONFINED = Phrase("Confined", "フォルダー内に制限")
+SPLIT = Phrase("Proposed split", "分割案")
 COLUMNS = (
     TOOL,
     Phrase("Risk", "リスク"),
     Phrase("Needs", "必要な権限"),
+    CONFINED,
     Phrase("Tokens", "トークン"),
     Phrase("Job", "役割"),
-    Phrase("Proposed split", "分割案"),
+    SPLIT,
 )
 RISKS = {
     Risk.READ: Phrase("read (low)", "読み取り (低)"),
     Risk.WRITE: Phrase("write (medium)", "書き込み (中)"),
     Risk.DESTRUCTIVE: Phrase("destructive (high)", "破壊的 (高)"),
 }
+ASSUMED = Phrase("unknown (assumed high)", "不明 (高と見なす)")
+UNKNOWN_RISK = Phrase("Unknown risk", "リスク不明")
+HOW_TO_DECLARE = Phrase(
+    "The definition does not tell what the tool does, so a shelf treats it as destructive and "
+    "asks for approval. Once you know that it only reads, put its line above the first table of "
+    'the shelf file. Write "write" if its changes can be undone.',
+    "定義からは何をするツールか判断できないため、シェルフは破壊的な操作として扱い、承認を求めます。"
+    "読み取りだけだと確認できたら、該当する行をシェルフファイルの最初のテーブルより上に"
+    '書いてください。元に戻せる変更を行うなら "write" にします。',
+)
 TOTALS = Phrase(
     "Tools: {tools:,}. Tokens on every round: {tokens:,} ({vocabulary}). "
     "Errors: {error:,}. Warnings: {warning:,}. Info: {info:,}.",
@@ -72,17 +85,26 @@ def groups(report: Report, *, with_info: bool) -> list[Group]:
 
 
 def inventory(report: Report) -> list[list[str]]:
-    """A table, headings first. The last column is left out when no tool needs splitting."""
-    width = len(COLUMNS) if any(tool.split for tool in report.tools) else -1
+    """A table, headings first. `CONFINED` and `SPLIT` are left out where they would be empty."""
+    rows = [_row(tool, report.language) for tool in report.tools]
+    shown = [
+        at
+        for at, column in enumerate(COLUMNS)
+        if column not in (CONFINED, SPLIT) or any(row[at] for row in rows)
+    ]
     headings = [column.say(report.language) for column in COLUMNS]
-    risks = {risk: phrase.say(report.language) for risk, phrase in RISKS.items()}
-    rows = (_row(tool, risks[tool.risk]) for tool in report.tools)
-    return [row[:width] for row in (headings, *rows)]
+    return [[row[at] for at in shown] for row in (headings, *rows)]
 
 
-def _row(tool: Entry, risk: str) -> list[str]:
-    needs, split = ", ".join(tool.permissions), ", ".join(tool.split)
-    return [tool.name, risk, needs, f"{tool.tokens:,}", tool.job, split]
+def _row(tool: Entry, language: Language) -> list[str]:
+    risk = (ASSUMED if tool.declaration else RISKS[tool.risk]).say(language)
+    needs, confined, split = map(", ".join, (tool.permissions, tool.confined, tool.split))
+    return [tool.name, risk, needs, confined, f"{tool.tokens:,}", tool.job, split]
+
+
+def declarations(report: Report) -> list[str]:
+    """The shelf file's line for each tool whose risk is assumed."""
+    return list(dict.fromkeys(tool.declaration for tool in report.tools if tool.declaration))
 
 
 def summary(report: Report, *, with_info: bool) -> str:

@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dogudana.audit.report import Report, place_of
-from dogudana.audit.reports.common import TITLE, TOOL, groups, inventory, summary, tool_of
+from dogudana.audit.reports.common import (
+    HOW_TO_DECLARE,
+    TITLE,
+    TOOL,
+    UNKNOWN_RISK,
+    declarations,
+    groups,
+    inventory,
+    summary,
+    tool_of,
+)
 from dogudana.audit.reports.text import one_line
 from dogudana.text import Phrase
 
@@ -33,6 +43,11 @@ def _blocks(report: Report, everything: bool) -> Iterator[str]:
             for one in group.findings
         ]
         yield table([[heading.say(language) for heading in HEADINGS], *rows])
+    if lines := declarations(report):
+        yield f"### {UNKNOWN_RISK.say(language)} ({len(lines)})"
+        yield HOW_TO_DECLARE.say(language)
+        # Each line starts with `tools.`, so none can close the fence.
+        yield "\n".join(["```toml", *map(one_line, lines), "```"])
     yield f"<details><summary>{INVENTORY.say(language)}</summary>"
     yield table(inventory(report))
     yield "</details>"

@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from dogudana.audit.report import Report, line_of
+from dogudana.audit.reports.common import HOW_TO_DECLARE, declarations
 from dogudana.audit.rules import all_rules
 from dogudana.core import Finding, JsonObject, Severity
 
@@ -26,10 +27,14 @@ def as_sarif(report: Report, home: Path | None) -> JsonObject:
     origins = (tool.definition.origin for tool in report.scope.tools)
     home = home or next((Path(origin.file) for origin in origins if origin), None)
     failures = [{"level": "error", "message": _message(why)} for why in report.failures.values()]
+    advice = HOW_TO_DECLARE.say(report.language)
+    notes = [
+        {"level": "note", "message": _message(f"{advice} {line}")} for line in declarations(report)
+    ]
     run = {
         "tool": {"driver": {"name": "dogudana", "version": version("dogudana"), "rules": rules}},
         "invocations": [
-            {"executionSuccessful": not failures, "toolExecutionNotifications": failures}
+            {"executionSuccessful": not failures, "toolExecutionNotifications": failures + notes}
         ],
         "results": [_result(finding, home) for finding in report.findings],
     }

@@ -5,7 +5,18 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 
 from dogudana.audit.report import Report, line_of, place_of
-from dogudana.audit.reports.common import CURE, WHY, Group, groups, inventory, summary, tool_of
+from dogudana.audit.reports.common import (
+    CURE,
+    HOW_TO_DECLARE,
+    UNKNOWN_RISK,
+    WHY,
+    Group,
+    declarations,
+    groups,
+    inventory,
+    summary,
+    tool_of,
+)
 from dogudana.core import Finding, Language
 from dogudana.providers.parse import Written
 from dogudana.text import Phrase, shorten, visible
@@ -21,8 +32,14 @@ def render(report: Report, *, everything: bool = False) -> str:
         "\n".join(map(one_line, _entry(group, report.language, everything)))
         for group in groups(report, with_info=everything)
     )
-    parts = [table(inventory(report)), *entries, one_line(summary(report, with_info=everything))]
-    return "\n\n".join(parts)
+    totals = one_line(summary(report, with_info=everything))
+    return "\n\n".join([table(inventory(report)), *_unknown_risks(report), *entries, totals])
+
+
+def _unknown_risks(report: Report) -> Iterator[str]:
+    if lines := declarations(report):
+        title, advice = (phrase.say(report.language) for phrase in (UNKNOWN_RISK, HOW_TO_DECLARE))
+        yield "\n  ".join([f"{title} ({len(lines):,}): {advice}", *map(one_line, lines)])
 
 
 def one_line(text: str) -> str:
@@ -39,14 +56,12 @@ def table(rows: list[list[str]]) -> str:
 
 
 def _padded(column: list[str]) -> list[str]:
-    lengths = [len(cell) if cell.isascii() else cell_len(cell) for cell in column]
+    lengths = [cell_len(cell) for cell in column]
     width = min(max(lengths), _WIDEST_CELL)
     return [cell + " " * (width - length) for cell, length in zip(column, lengths, strict=True)]
 
 
 def _clipped(cell: str) -> str:
-    if cell[: _WIDEST_CELL + 1].isascii():
-        return shorten(cell, _WIDEST_CELL)
     return cell if cell_len(cell) <= _WIDEST_CELL else set_cell_size(cell, _WIDEST_CELL - 1) + "…"
 
 

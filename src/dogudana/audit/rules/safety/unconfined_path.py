@@ -74,7 +74,7 @@ def _exposes_files(tool: Subject) -> bool:
         [*tool.pieces, *(p for name in tool.paths for p in pieces_of(name))]
     ):
         return False
-    if tool.verb in ("write", "save") or tool.policy.risk is Risk.DESTRUCTIVE:
+    if tool.verb in ("write", "save") or tool.risk is Risk.DESTRUCTIVE:
         return True
     if tool.reads and tool.pieces[-1:] == ["directory"]:
         return False

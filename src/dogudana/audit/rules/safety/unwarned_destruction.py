@@ -59,7 +59,7 @@ MOVES_MONEY = Phrase(
     ),
 )
 def unwarned_destruction(tool: Subject) -> Iterator[Hit]:
-    if tool.policy.risk is not Risk.DESTRUCTIVE or tool.policy.needs_approval or tool.code:
+    if tool.risk is not Risk.DESTRUCTIVE or tool.policy.needs_approval or tool.code:
         return
     if not tool.definition.annotations.get("destructiveHint") and not _WARNS.search(
         tool.description
