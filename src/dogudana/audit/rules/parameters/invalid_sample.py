@@ -9,14 +9,6 @@ from dogudana.schema.walk import DEFINITIONS, listed
 from dogudana.text import Phrase, shorten
 from dogudana.text.words import vocabulary
 
-_ONLY_TYPED = vocabulary("type title description default example examples")
-_FITTING = [
-    ("string", str),
-    ("boolean", bool),
-    ("integer", int),
-    ("number", int),
-    ("number", float),
-]
 _SAMPLE_KEYWORDS = vocabulary("default example examples")
 
 
@@ -61,9 +53,6 @@ def invalid_sample(tool: Subject) -> Iterator[Hit]:
 
 
 def _refused(samples: list[tuple[str, Json]], schema: Json, root: Json) -> list[tuple[str, Json]]:
-    if _ONLY_TYPED.issuperset(schema):
-        # Most defaults are plainly of their type, and building a validator is slow.
-        samples = [one for one in samples if (schema.get("type"), type(one[1])) not in _FITTING]
     # A schema that does not compile is another rule's matter.
     with suppress(ValueError):
         if samples:
