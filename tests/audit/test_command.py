@@ -179,6 +179,13 @@ def test_a_request_s_size_is_counted_in_bytes():
         assert (result.exit_code, result.stdout.count("[request-limit]")) == (status, status)
 
 
+@pytest.mark.parametrize(("count", "is_over"), [(127, False), (128, True)])
+def test_our_own_tools_count_towards_a_request_s_limit(count, is_over):
+    tools = "".join(f"@shelf.tool\ndef get_{n}() -> int: ...\n" for n in range(count))
+    Path(f"many_{count}.py").write_text(f"from dogudana import Shelf\nshelf = Shelf('a')\n{tools}")
+    assert ("request-limit" in rules_for(f'[servers.a]\npython = "many_{count}.py"\n')) == is_over
+
+
 def test_a_remark_on_a_client_config_is_made_once(caplog):
     Path("config.json").write_text('{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}')
     assert "--start" in run("audit", "config.json").stderr

@@ -61,21 +61,27 @@ def scope_of(shelf: Shelf, *, role: str | None = None, targets: Sequence[str] = 
             raise SetupError(UNKNOWN_TARGET(name=name, known=", ".join(TARGETS)))
     targets = targets or DEFAULT_TARGETS
     catalog = shelf.catalog
+    is_served = any(_is_served(tool, shelf) for tool in catalog.tools(role))
     return Scope(
         [_subject(tool, shelf, targets) for tool in catalog.tools(role)],
         targets,
         {name: catalog.role(name) for name in ([role] if role else shelf.settings.roles)},
         searched=shelf.settings.discovery == "search",
         stale=catalog.stale,
+        builtins=[tool.definition for tool in catalog.toolset.builtins] if is_served else (),
     )
+
+
+def _is_served(tool: Tool, shelf: Shelf) -> bool:
+    """Whoever audits a bare server or file means to use it as it is, with none of our guards."""
+    return bool(shelf.file or tool.offer.function)
 
 
 def _subject(tool: Tool, shelf: Shelf, targets: Sequence[str]) -> Subject:
     policy, definition = tool.policy, tool.definition
     if policy.ignore:
         policy = replace(policy, ignore=frozenset(rule_named(name).name for name in policy.ignore))
-    if not (shelf.file or tool.offer.function):
-        # Whoever audits a bare server or file means to use it as it is, with none of our guards.
+    if not _is_served(tool, shelf):
         bare = tool.offer.definition
         if is_prefixed := bare.name != tool.name:  # Its client shows it with its server's name.
             change = partial(renamed, names=shelf.catalog.new_names(tool.server))

@@ -116,6 +116,8 @@ class Scope:
     """Whether the model finds tools by search, and so is never sent them all."""
     stale: Sequence[tuple[str, Message]] = ()
     """Overlays that no longer match their tools."""
+    builtins: Sequence[Definition] = ()
+    """Our own tools, such as `read_more`. They are not audited, but take room in a request."""
 
     def audiences(self) -> dict[str, Sequence[Subject]]:
         """The lists that models are sent: one a role, else all under "", and none with search."""

@@ -40,10 +40,14 @@ def request_limit(scope: Scope) -> Iterator[Hit]:
         # Tools that ask for strict mode by themselves count towards its limits by themselves.
         strict = [tool for tool in tools if len(tool.all_targets) > len(tool.targets)]
         modes = {tool.all_targets[-1] for tool in strict} & {"anthropic-strict"} - {*scope.targets}
-        for counted, limits in ((tools, limits_of(*scope.targets)), (strict, limits_of(*modes))):
+        sent = [*(tool.definition for tool in tools), *scope.builtins]
+        for counted, limits in (
+            (sent, limits_of(*scope.targets)),
+            ([tool.definition for tool in strict], limits_of(*modes)),
+        ):
             for size, share in OF_A_REQUEST.items():
                 if size in limits.sizes:
-                    total = sum(share(tool.definition) for tool in counted)
+                    total = sum(map(share, counted))
                     for found in map(hit, oversize(size, total, limits)):
                         found.says = FOR_ROLE if role else None
                         found.values["role"] = role
