@@ -101,6 +101,15 @@ def test_tools_text_stays_text(form, live):
     assert live not in printed
 
 
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "markdown", "html"])
+def test_a_secret_in_a_definition_reaches_no_report(form):
+    address = "postgres://app:hunter2pass@db/shop"
+    tool = sample("get_rows", f"Reads {address}", db={"type": "integer", "default": address})
+    printed = audit([tool], "--format", form, "--select", "invalid-sample").stdout
+    assert "db/shop" in printed
+    assert "hunter2pass" not in printed
+
+
 def test_what_the_shelf_file_guards_or_ignores_is_not_reported():
     assert "unconfined-path" in rules_for(SHELF)
     assert "unconfined-path" not in rules_for(SHELF + 'within = "."\n')

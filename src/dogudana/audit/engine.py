@@ -10,6 +10,7 @@ from dogudana.audit.rule import Hit, Rule
 from dogudana.audit.rules import chosen_rules, rule_named
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
 from dogudana.core import Finding, Language, Severity, Tool
+from dogudana.masking import scrub_text
 from dogudana.providers.limits import TARGETS
 from dogudana.shelf.mentions import renamed, with_texts
 from dogudana.shelf.shelf import Shelf
@@ -112,7 +113,7 @@ def _finding(rule: Rule, hit: Hit, language: Language) -> Finding:
         severity=hit.severity or rule.severity,
         failure=rule.failure,
         tool=hit.tool.name if hit.tool else None,
-        message=(hit.says or rule.says).say(language, **hit.values),
+        message=scrub_text((hit.says or rule.says).say(language, **hit.values)),
         cure=(hit.cure or rule.cure).say(language, **hit.values),
         pointer=hit.pointer,
         related=hit.related,

@@ -8,6 +8,7 @@ from dogudana.audit.subject import Subject
 from dogudana.core import Risk
 from dogudana.inference.risk import risk_of_verbs
 from dogudana.inference.verbs import name_verbs, opening
+from dogudana.masking import scrub_text
 from dogudana.schema.parameters import Parameter
 from dogudana.text import shorten
 from dogudana.text.words import split_name, vocabulary
@@ -45,7 +46,7 @@ def entry_of(tool: Subject) -> Entry:
         tool.name,
         tool.policy.risk,
         tool.tokens,
-        shorten(" ".join(opening(tool.description).split()), 100),
+        shorten(" ".join(scrub_text(opening(tool.description)).split()), 100),
         tool.policy.risk_basis,
         _permissions(tool),
         [part.name for part in splits(tool)],

@@ -18,6 +18,7 @@ from dogudana.audit.reports.common import (
     tool_of,
 )
 from dogudana.core import Finding, Language
+from dogudana.masking import scrub_text
 from dogudana.providers.parse import Written
 from dogudana.text import Phrase, shorten, visible
 
@@ -87,5 +88,5 @@ def _entry(group: Group, language: Language, everything: bool) -> Iterator[str]:
 
 def _excerpt(finding: Finding) -> Iterator[str]:
     if isinstance(finding.origin, Written) and (line := line_of(finding)):
-        text = finding.origin.document.line_text(line).strip()
+        text = scrub_text(finding.origin.document.line_text(line).strip())
         yield f"{line:>5} | {shorten(text, _WIDEST_EXCERPT)}"
