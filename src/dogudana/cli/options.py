@@ -112,10 +112,16 @@ def _load_shelf(
     else:
         shelf = Shelf.load(*named, store=store)
     shelf.language = meta.setdefault("language", shelf.language)
-    if not start and (launches := shelf.unvetted_launches()):
+    if not start:
+        confirm_launches(shelf)
+    return shelf
+
+
+def confirm_launches(shelf: Shelf) -> None:
+    """Raises `SetupError` unless a person agrees to what a client config would start."""
+    if launches := shelf.unvetted_launches():
         say(WOULD_LAUNCH)
         for name, words in launches.items():
             say(f"  {name}: {shlex.join(words)}")
         if not (sys.stdin.isatty() and click.confirm(said(GO_AHEAD), err=True)):
             raise SetupError(NOT_STARTED())
-    return shelf
