@@ -150,7 +150,7 @@ _TAKES_SQL = re.compile(
     r"\b(?:\w*sql|cypher|graphql|gremlin|sparql) (?:\w+ )?(?:quer|statement|string|to |text|clause"
     r"|fragment|expression|command|script|mutation|document)|\braw sql|^sql\b|SQL ?(?:文|クエリ|を"
     r"|$)"
-    r"|\bwhere clause|WHERE ?句",
+    r"|\bwhere clause|WHERE ?(?:句|以降)|\bselect statement|\bddl\b",
     re.I,
 )
 _TAKES_CODE = re.compile(
@@ -188,7 +188,7 @@ def _code_kind(field: Field, about: str) -> str | None:
     said = field.text[:200] or passage_on(field.name, about)[:200]
     if heads & _SHELL_NAMES or _TAKES_SHELL.search(said):
         return "shell"
-    if heads & _SQL_NAMES or _TAKES_SQL.search(said):
+    if heads & _SQL_NAMES or words[0] == "sql" or _TAKES_SQL.search(said):
         return "sql"
     if heads & _MAYBE_SQL:
         own = f"{about[:200]} {said}"

@@ -37,6 +37,7 @@ _UNEASY_PHRASES = re.compile(
     r"|\b(?:any|arbitrary|raw) (?:\w+ )?(?:statement|code|command)|\b(?:statements?|code) to run"
     r"|\b(?:gets?|receives?) an? alert|\b(?:client|customer|requester)s? (?:can|will) (?:read|see)"
     r"|コマンド$|買[ういわ]|電話を|二度と"
+    r"|\bfrom you\b|\bon your behalf|^get an? \w+ (?:sent|delivered|shipped|mailed)\b"
     r"|有料|\d円|残りません|残らな|(?:な|無)くなり|使えなく|無効にな|お送り|届[きけく]|送[らりる]"
     r"|送信先|宛先"
     r"|引き落と|差し引|消費|実行(?:する|され|し)|置き換|消[えさしす]|一度(?:きり|だけ)|催促|督促",
@@ -59,7 +60,7 @@ _DESTINATIONS = re.compile(
     r"|\bcallback\b|\bpost process|\bon (?:success|failure|complete)"
 )
 _ACTING_VALUES = vocabulary("""
-    live sms voice public fix repair apply execute enforce remove drop clear expire call
+    live sms voice public fix repair apply execute enforce remove drop clear expire call zero reset
 """)
 _ACTING_SWITCHES = vocabulary("fix autofix repair clean cleanup book close finalize execute mirror")
 _IS_DONE = re.compile(r"\b(?:is|are|be|gets?|being)(?: \w+)? \w+ed\b")
@@ -123,6 +124,8 @@ def _may_act(field: Field, definition: Definition) -> bool:
     if field.words[-1:] == ["method"] and values & _HTTP_WRITES:
         return True
     named = name_verbs(definition.name)[:1]
+    if "recipient" in field.words and named not in (("list",), ("search",), ("find",), ("count",)):
+        return True
     if field.words[-1:] == ["visibility"] and named not in (("list",), ("search",), ("get",)):
         return "public" in values
     if "exists" in field.words and values & {"replace", "truncate"}:

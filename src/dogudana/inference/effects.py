@@ -111,6 +111,7 @@ def effects(sentence: str, *, commands: bool = False) -> Iterator[Effect]:
             sequel = not _SEQUELS.isdisjoint(adverbs)
             previous = before[-1] if before else ""
             has_object = after in _OBJECTS or after[:1] in tuple("$¥€£0123456789")
+            has_object |= previous == "and" and after == "to" and word in ("reply", "forward")
             if previous in _BE and (word.endswith("ed") or word in _IRREGULAR):
                 hypothetical = previous == "be" and _MODALS.isdisjoint(before[-2:-1])
                 if sequel or not (subordinate or (hypothetical and not commands)):

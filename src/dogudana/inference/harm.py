@@ -102,7 +102,7 @@ _FILTERS = vocabulary("""
 """)
 _LEAD_INS = vocabulary("auto force also and then should do hard allow also confirm")
 _RECORDS = stems("event log audit activity history")
-_DONE = stems("delete purge erase wipe remove charge debit refund transfer notify email bill")
+_DONE = HARMFUL | stems("remove charge debit refund transfer email bill")
 
 
 def is_harmful(effect: Effect) -> bool:
@@ -229,4 +229,6 @@ def _reports_harm(field: Field, definition: Definition) -> bool:
     done = {stem(word) for word in field.words if word.endswith("ed")} & _DONE
     done |= {"sent", "paid"}.intersection(field.words)
     topic = frozenset(map(stem, split_name(f"{definition.name} {opening(definition.description)}")))
-    return bool(done) and topic.isdisjoint({*done, *map(stem, _GRAVE), *_GRAVE_OBJECTS, "order"})
+    looks_up = not {"get", "list", "search", "find"}.isdisjoint(topic)
+    explains = {*map(stem, _GRAVE), *_GRAVE_OBJECTS, "order"} if looks_up else set()
+    return bool(done) and topic.isdisjoint(done | explains)

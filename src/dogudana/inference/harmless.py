@@ -44,6 +44,7 @@ _NOUN_PHRASE = re.compile(r"\w+s (?:of|for|in|on|by|from|about|that)\b")
 # A verb that reads in a description may act in a name: "Returns the order", but `return_order`.
 _ACTING_NAME = re.compile(
     r"check (?:in|out|off)\b|(?:return|provide|answer) "
+    r"|(?:show|display) (?:message|alert|notification|banner)$"
     r"|(?:ping|tell|ask|greet|poll) (?:\w+ )?(?:team|user|customer|client|member|owner|expert|all)"
 )
 # Generating an image or a key leaves something behind; generating one of these does not.
@@ -100,8 +101,8 @@ _EVERYDAY = stems("""
     workspace space form question preference language locale timezone profile avatar cart wishlist
     recipe feedback idea outline summary block content index variable feature requirement test case
     scene object material sprite map marker session context cookie storage read unread progress
-    version release iteration topic glossary term flashcard deck asset media photo icon logging
-    number status mail email message
+    version release iteration topic glossary term flashcard deck asset media photo icon number
+    status mail email message
 """)
 _JAPANESE_EVERYDAY = re.compile(
     "メモ|ノート|タスク|課題|チケット|ラベル|タグ|カテゴリ|フォルダ|ファイル|文書|ドキュメント"
@@ -132,8 +133,8 @@ _JAPANESE_SENSITIVE = re.compile(
 EDITING = stems("""
     create add insert update set edit modify change save store append prepend rename copy duplicate
     attach link mark tag label assign move put write record log select open close clear remove
-    replace keep leave merge place position convert upload import start stop capture extend enable
-    disable download compress
+    replace keep leave merge place position convert upload import capture extend enable disable
+    download compress
 """)
 _SENSITIVE_NAMES = vocabulary("account bucket server instance device plan access key")
 _SENSITIVE_INPUTS = vocabulary("force permanent production admin sudo signer guest phone")
@@ -179,7 +180,8 @@ def only_tells(definition: Definition, *, runs: bool) -> bool:
     sentence = opening(definition.description)
     if not sentence:
         return pieces[-1] in _FACTS - _STORED or (len(pieces) == 1 and pieces[0] in _FACTS)
-    if not sentence.isascii() and (verbs := cjk_verbs(sentence)):
+    # A Japanese verb follows its object: in 確認メールを出します, 確認 is no verb.
+    if not sentence.isascii() and (verbs := cjk_verbs(sentence.rpartition("を")[2])):
         return all(RISK_OF_VERB[verb] is Risk.READ for verb in verbs)
     return pieces[-1] in _FACTS or singular("".join(split_name(sentence)[-1:])) in _FACTS - _STORED
 
