@@ -59,12 +59,18 @@ from dogudana import Shelf
 shelf = Shelf("slow")
 
 @shelf.tool(risk="write")
-def slow(seconds: float) -> str:
-    "Takes a while."
+def slow() -> str:
+    "Runs until it is released."
     pathlib.Path(__file__).with_name("started").touch()
-    time.sleep(seconds)
+    while not pathlib.Path(__file__).with_name("released").exists():
+        time.sleep(0.02)
     return "finished"
 """
+
+
+def is_closed(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) != 0
 
 
 def saved(folder, code):
@@ -124,7 +130,7 @@ async def test_a_signal_while_a_server_is_starting_stops_that_server():
 
 async def test_a_tool_that_never_returns_does_not_keep_the_process_alive(tmp_path):
     async with launched(saved(tmp_path, SLOW)) as (process, client):
-        client.start("tools/call", name="slow", arguments={"seconds": 600})
+        client.start("tools/call", name="slow")
         await eventually((tmp_path / "started").exists)
         process.terminate()
         assert await asyncio.wait_for(process.wait(), 30) == 0
@@ -144,9 +150,11 @@ async def test_sigterm_lets_the_official_clients_call_finish(mode, tmp_path):
     with listening([*DOGUDANA, "serve", saved(tmp_path, SLOW), "--http", port], port) as process:
         async with Client(f"http://127.0.0.1:{port}/mcp", mode=mode) as client:
             await client.list_tools()
-            calling = asyncio.create_task(client.call_tool("slow", {"seconds": 1.5}))
+            calling = asyncio.create_task(client.call_tool("slow", {}))
             await eventually((tmp_path / "started").exists)
             process.terminate()
+            await eventually(lambda: is_closed(port))
+            (tmp_path / "released").touch()
             assert (await calling).content[0].text == "finished"
         assert process.wait(30) == 0
 
