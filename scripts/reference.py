@@ -29,12 +29,12 @@ TABLES = {
 }
 PUBLIC = {
     "Shelf": "__init__ load tool guard resource prompt call call_sync export handle name approver",
-    "Result": "of map_text ok text data error",
+    "Result": "of map_text unwrap ok text data error",
     "Approval": "id shelf tool arguments preview caller role state requested_at expires_at "
     "already_ran_at",
     "ToolError": "__init__",
     "SetupError": "",
-    "Context": "caller role language progress call",
+    "Context": "caller role claims language progress call",
     "Page": "__init__ of from_rows offset items has_more next_cursor approx_total truncated",
     "Agent": "__init__ run resume",
     "Call": "tool risk arguments caller role claims",

@@ -17,7 +17,7 @@ TILL = ROOT / "tests" / "support" / "till.py"
 @pytest.fixture(scope="session", params=["python", "proxied"])
 def running_till(request):
     shelf = Shelf.load(TILL if request.param == "python" else [sys.executable, str(TILL)])
-    wait_for(shelf.catalog.lifecycle.hold())
+    wait_for(shelf.catalog.__aenter__())
     yield shelf
     wait_for(shelf.catalog.lifecycle.release())
 

@@ -54,7 +54,7 @@ def charge_fine(amount: int) -> str:
 '''
 
 
-class Resources:
+class Library:
     def __init__(self, folder):
         (folder / "library.py").write_text(TOOLS)
         self.file = folder / "shelf.toml"
@@ -98,7 +98,7 @@ class Resources:
 
 @pytest.fixture
 def library(tmp_path):
-    return Resources(tmp_path)
+    return Library(tmp_path)
 
 
 def calls_of(*names, **columns):

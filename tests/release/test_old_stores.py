@@ -17,8 +17,18 @@ import pytest
 
 from dogudana import Agent, Shelf
 from dogudana.agent.stored_runs import stored_runs
-from dogudana.core import Client
-from dogudana.store import approvals, calls, evals, logins, migrations, quotas, sessions, tokens
+from dogudana.core import Client, Definition, Snapshot
+from dogudana.store import (
+    approvals,
+    calls,
+    evals,
+    logins,
+    migrations,
+    quotas,
+    sessions,
+    snapshots,
+    tokens,
+)
 from tests.support import cli
 from tests.support.model_server import ModelServer
 from tests.support.model_server import calls as model_calls
@@ -133,6 +143,8 @@ def fill(folder):
         if order in ("済み", "crash"):
             call("pay", order=order)
     call("pay", order="pending")
+    served = Snapshot({"find": Definition("find", "Find it.", {"type": "object"})}, {}, "Ask.")
+    snapshots.put(store, "desk", snapshots.Row("server", "launch", served))
     logins.swap(store, "login", None, "{}", None)
     quotas.spend(store, "account", WRITTEN_AT + 3600)
     with ModelServer(

@@ -79,7 +79,7 @@ def _over_stdio(shelf: Shelf, role: str | None, streams: _Stdio) -> None:
             say(AT_A_TERMINAL)
         await serve_stdio(shelf, streams.stdin, streams.stdout, role, stop)
 
-    asyncio.run(shutdown.run(shelf, serve))
+    asyncio.run(shutdown.run(shelf.serving(role), serve))
 
 
 def _over_http(shelf: Shelf, role: str | None, address: str) -> None:
@@ -96,4 +96,4 @@ def _over_http(shelf: Shelf, role: str | None, address: str) -> None:
         await service.serve(stop)
 
     with site.listen():
-        asyncio.run(shutdown.run(shelf, serve))
+        asyncio.run(shutdown.run(shelf.serving(role), serve))

@@ -20,6 +20,8 @@ class ToolKeys(_LimitKeys, total=False):
     name: str | None
     description: str | None
     hidden: bool | None
+    internal: bool | None
+    uses: Sequence[str] | None
     risk: Literal["read", "write", "destructive"] | None
     rate: str | None
     approval_if: _Tables | None

@@ -14,15 +14,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from dogudana.config import python_modules
 from dogudana.config.client_config import client_servers
 from dogudana.config.credentials import Credentials
+from dogudana.config.lock_file import lock_path, read_lock
 from dogudana.config.settings import Limits, ServerSettings, ShelfSettings
 from dogudana.config.shelf_file import DEFAULT_FILE, checked
 from dogudana.config.variables import expanded
-from dogudana.core import Approver, JsonObject, Language, Source, digest
+from dogudana.core import Approver, JsonObject, Language, Snapshot, Source, digest
 from dogudana.core.custom_guard import CustomGuard
 from dogudana.documents.document import Document, read_document
 from dogudana.providers.parse import definitions_in
 from dogudana.sources.definitions import Definitions
 from dogudana.text import Phrase, SetupError, user_path
+from dogudana.text.files import Stamp, stamp_of
 
 if TYPE_CHECKING:
     from dogudana.store.database import Store
@@ -62,10 +64,14 @@ class Parts:
     settings: ShelfSettings
     sources: dict[str, Source] = field(default_factory=dict)
     file: Path | None = None
+    stamps: dict[Path, Stamp] = field(default_factory=dict)
+    """Of the shelf and lock files as they were read, so that an edit is noticed."""
     folder: Path = field(default_factory=Path.cwd)
     """Where the settings' relative paths start."""
     launches: dict[str, list[str]] = field(default_factory=dict)
     """What a client config would start or contact, which its reader may not expect."""
+    lock: dict[str, Snapshot] = field(default_factory=dict)
+    """What was reviewed of each server that a lock file governs."""
     approver: Approver | None = None
     guards: list[CustomGuard] = field(default_factory=list)
     store: str | os.PathLike[str] | Store | None = None
@@ -143,6 +149,9 @@ class Loader:
         folder = file.resolve().parent
         settings = checked(ShelfSettings, keys, str(file), folder, document.text)
         parts = Parts(settings.name or str(file.resolve()), settings, file=file, folder=folder)
+        parts.stamps = {each: stamp_of(each) for each in (file, lock_path(file))}
+        if (lock := read_lock(lock_path(file))) is not None:
+            parts.lock = {name: lock.get(name, Snapshot()) for name in settings.servers}
         self.resolve(parts)
         return parts
 
@@ -257,6 +266,8 @@ def _together(several: list[Parts]) -> Parts:
             names = (old if number == 1 else f"{old}-{number}" for number in count(1))
             name = next(name for name in names if name not in whole.sources)
             whole.sources[name] = source
+            if old in parts.lock:
+                whole.lock[name] = parts.lock[old]
             if old in parts.launches:
                 whole.launches[name] = parts.launches[old]
             if server := settings.servers.get(old):
@@ -270,6 +281,7 @@ def _together(several: list[Parts]) -> Parts:
                     raise SetupError(SET_TWICE(key=f"{key}.{entry}" if key in _TABLES else key))
         if parts.file and not whole.file:
             whole.file, whole.folder = parts.file, parts.folder
+        whole.stamps |= parts.stamps
         whole.approver = whole.approver or parts.approver
         sources = list(parts.sources.values())
         whole.guards += (replace(g, sources=g.sources or sources) for g in parts.guards)

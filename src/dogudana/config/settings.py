@@ -1,6 +1,9 @@
 """The keys of the shelf file."""
 
+import json
 import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,11 +15,12 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 from pydantic_core import to_jsonable_python
 
-from dogudana.core import JsonObject, Language, Rate, Risk
+from dogudana.core import JsonObject, Language, Rate, Risk, compact, digest
 from dogudana.text import Phrase, SetupError, nearest, user_path
 
 BAD_DURATION = Phrase(
@@ -24,8 +28,9 @@ BAD_DURATION = Phrase(
     '"90s"、"15m"、"24h"、"30d" のように数値と単位を書くか、"forever" と書いてください',
 )
 BAD_RATE = Phrase(
-    'write calls per second, minute, hour or day, such as "10/minute"',
-    '"10/minute" のように、second、minute、hour、day あたりの回数を書いてください',
+    'write calls per second, minute, hour or day, such as "10/minute" or "10/minute per caller"',
+    '"10/minute" や "10/minute per caller" のように、'
+    "second、minute、hour、day あたりの回数を書いてください",
 )
 ONE_TRANSPORT = Phrase(
     "give exactly one of command, url and python",
@@ -34,6 +39,20 @@ ONE_TRANSPORT = Phrase(
 DENY_NEEDS_WITHIN = Phrase(
     "`deny` names paths inside `within`, so give `within` too",
     "`deny` は `within` の中のパスを指すため、`within` も指定してください",
+)
+ONE_TOOL_ONLY = Phrase(
+    "[tools.{key}] is a pattern, so it can't have `name` or `from`",
+    "[tools.{key}] はパターンのため、`name` と `from` は指定できません",
+)
+USE_BIND = Phrase(
+    'this would be sent as it is written. To fill it in for each caller, write bind = "caller" '
+    'or bind = "claims.NAME"',
+    'この値は書かれたまま送られます。呼び出し元ごとに埋めるには、bind = "caller" か '
+    'bind = "claims.名前" と書いてください',
+)
+BAD_BIND = Phrase('write "caller" or "claims.NAME"', '"caller" か "claims.名前" と書いてください')
+BIND_OR_FIXED = Phrase(
+    "give `bind` or `fixed`, not both", "`bind` と `fixed` はどちらか一方だけを指定してください"
 )
 
 UNKNOWN_KEY = Phrase(
@@ -52,6 +71,9 @@ KEYWORDS = NOTES | frozenset(
     else""".split()  # noqa: SIM905
 )
 
+_LOOKS_BOUND = re.compile(
+    r'(?:\$\{?|\{|<|%)\s*(?:(?:context|ctx|call)\.)?(?:caller|claims?)\b|"claims\.\w', re.I
+)
 _UNIT = r"([smhdw]|(?:sec|second|min|minute|hr|hour|day|week)s?)"
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
@@ -67,10 +89,12 @@ def seconds(duration: str) -> float | None:
 
 
 def rate(text: str) -> Rate:
-    match = re.fullmatch(rf"\s*([1-9]\d*)\s*/\s*([1-9]\d*)?\s*{_UNIT}\s*", text.lower())
+    match = re.fullmatch(
+        rf"\s*([1-9]\d*)\s*/\s*([1-9]\d*)?\s*{_UNIT}(\s+per\s+caller)?\s*", text.lower()
+    )
     if not match:
         raise _refusal(BAD_RATE)
-    return Rate(int(match[1]), int(match[2] or 1) * _UNIT_SECONDS[match[3][0]])
+    return Rate(int(match[1]), int(match[2] or 1) * _UNIT_SECONDS[match[3][0]], bool(match[4]))
 
 
 def _refusal(phrase: Phrase) -> ValueError:
@@ -111,6 +135,26 @@ def _checked_condition(schema: JsonObject) -> JsonObject:
 def _as_json(value: Any) -> Any:
     """TOML has dates, and JSON has them as text."""
     return to_jsonable_python(value)
+
+
+def is_pattern(key: str) -> bool:
+    return not {*"*?["}.isdisjoint(key)
+
+
+def _any_match(names: Iterable[str], patterns: Iterable[str]) -> bool:
+    return any(name == p or fnmatchcase(name, p) for p in patterns for name in names)
+
+
+def _checked_fixed(value: Any) -> Any:
+    if _LOOKS_BOUND.search(compact(value := _as_json(value))):
+        raise _refusal(USE_BIND)
+    return value
+
+
+def _checked_bind(what: str) -> str:
+    if not re.fullmatch(r"caller|claims\.\S+", what):
+        raise _refusal(BAD_BIND)
+    return what
 
 
 def _model_or_folder(name: str, info: ValidationInfo) -> str:
@@ -178,6 +222,10 @@ class ServerSettings(Limits):
     """Put before the name of each of its tools and prompts."""
     suffix: str = ""
     """Put after the name of each of its tools and prompts."""
+    only: list[str] | None = None
+    """Patterns of the server's own names for the tools to serve. An empty list means none."""
+    exclude: list[str] = []
+    """Patterns of its tools that are never served, whatever `only` says."""
     within: Place | None = None
     """The folder that every path given to its tools is confined to."""
     deny: list[str] = []
@@ -190,6 +238,23 @@ class ServerSettings(Limits):
         if sum(map(bool, (self.command, self.url, self.python))) != 1:
             raise _refusal(ONE_TRANSPORT)
         return self
+
+    @property
+    def launch(self) -> str:
+        """A digest of what it is started with, as against what the shelf lays over it."""
+        overlays = {"prefix", "suffix", "only", "exclude", "within", "deny", *Limits.model_fields}
+        return digest(self.model_dump(exclude=overlays, exclude_defaults=True))
+
+    def key_of(self, tool: str) -> str:
+        """The X of the tool's `[tools.X]`."""
+        return self.prefix + tool + self.suffix
+
+    def admits(self, *names: str) -> bool:
+        """Whether `only` and `exclude` let through the tool that goes by these names."""
+        return (self.only is None or _any_match(names, self.only)) and not self.excludes(*names)
+
+    def excludes(self, *names: str) -> bool:
+        return _any_match(names, self.exclude)
 
 
 class ParameterSettings(Table):
@@ -205,8 +270,10 @@ class ParameterSettings(Table):
     """Hide an optional parameter, so that it is never sent."""
     required: bool | list[str] = False
     """True makes the model give an optional parameter."""
-    fixed: Annotated[Any, AfterValidator(_as_json)] = None
+    fixed: Annotated[Any, AfterValidator(_checked_fixed)] = None
     """Always send this value, and hide the parameter."""
+    bind: Annotated[str, AfterValidator(_checked_bind)] | None = None
+    """Fill it from "caller" or "claims.NAME", and hide it."""
     secret: bool = False
     """Mask the value in logs, approvals, errors and results."""
     within: Literal[False] | Place | None = None
@@ -215,6 +282,8 @@ class ParameterSettings(Table):
     @model_validator(mode="after")
     def _known_keywords(self) -> Self:
         _checked_schema(self.keywords, *type(self).model_fields)
+        if self.bind and self.is_fixed:
+            raise _refusal(BIND_OR_FIXED)
         return self
 
     @property
@@ -229,7 +298,7 @@ class ParameterSettings(Table):
 
     @property
     def is_unseen(self) -> bool:
-        return self.hidden or self.is_fixed
+        return self.hidden or self.is_fixed or self.bind is not None
 
     @property
     def is_safety_rule(self) -> bool:
@@ -247,10 +316,14 @@ class ToolSettings(Limits):
     """Replaces the description."""
     hidden: bool | None = None
     """Take the tool off the shelf."""
+    internal: bool = False
+    """Keep it from models. Only the tools that name it in `uses` can call it."""
+    uses: list[str] = []
+    """The tools that this one calls. Its risk is at least theirs, and its approval covers them."""
     risk: Risk | None = None
     """Outranks the server's annotations and our inference."""
     rate: Annotated[str, AfterValidator(_checked_rate)] | None = None
-    """The most calls in any such period, by all callers together, as "10/minute"."""
+    """The most calls in any such period, as "10/minute" in all, or "10/minute per caller"."""
     approval_if: dict[str, Annotated[JsonObject, AfterValidator(_checked_condition)]] | None = None
     """A schema for each parameter. A person is asked only when the arguments match them."""
     once: list[str] | bool = False
@@ -271,6 +344,14 @@ class ToolSettings(Limits):
     """Audit rules that are not reported for this tool."""
     parameters: dict[str, ParameterSettings] = {}
     """Overlays, by the server's name for each parameter."""
+
+    @property
+    def has_safety_rule(self) -> bool:
+        """Whether a tool would be less guarded without this table."""
+        gates = self.approval in ("write", "destructive") or self.approval_if or self.rate
+        is_raised = self.risk in (Risk.WRITE, Risk.DESTRUCTIVE)
+        ruled = any(parameter.is_safety_rule for parameter in self.parameters.values())
+        return bool(gates or is_raised or ruled or self.hidden or self.internal or self.once)
 
 
 class RoleSettings(Table):
@@ -374,10 +455,18 @@ class ShelfSettings(Limits):
     servers: dict[str, ServerSettings] = {}
     """Where the tools come from."""
     tools: dict[str, ToolSettings] = {}
-    """Overlays, by the server's name for each tool, after its prefix and suffix."""
+    """Overlays, by the server's name for each tool, after its prefix and suffix, or a pattern."""
     roles: dict[str, RoleSettings] = {}
     """Who may use what."""
     models: dict[str, ModelSettings] = {}
     """Models that agents and evals can name."""
     agents: dict[str, AgentSettings] = {}
     """Agents for `dogudana run` and `dogudana worker`."""
+
+    @field_validator("tools")
+    @classmethod
+    def _patterns_name_no_tool(cls, tools: dict[str, ToolSettings]) -> dict[str, ToolSettings]:
+        for key, table in tools.items():
+            if is_pattern(key) and (table.name or table.from_):
+                raise ValueError(SetupError(ONE_TOOL_ONLY(key=json.dumps(key))))
+        return tools

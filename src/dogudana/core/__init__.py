@@ -1,11 +1,20 @@
 """The types that every layer shares. No I/O, and the standard library only."""
 
 from dogudana.core.approval import Approval, ApprovalState, Approver
-from dogudana.core.call import Call, Caller, Client, Guard, Proceed, ProtocolError, Trace
+from dogudana.core.call import (
+    Call,
+    Caller,
+    Client,
+    Guard,
+    NamedClient,
+    Proceed,
+    ProtocolError,
+    Trace,
+)
 from dogudana.core.definition import Definition, Origin
 from dogudana.core.errors import Category, Code, Problem, ToolError
 from dogudana.core.finding import Failure, Finding, Severity
-from dogudana.core.policy import Policy, Rate, Risk, RiskBasis, Role
+from dogudana.core.policy import Part, Policy, Rate, Risk, RiskBasis, Role
 from dogudana.core.result import Result, text_block
 from dogudana.core.snapshot import Snapshot
 from dogudana.core.tool import Hold, Offer, Source, Tool, UnreachableError
@@ -43,8 +52,10 @@ __all__ = [
     "Json",
     "JsonObject",
     "Language",
+    "NamedClient",
     "Offer",
     "Origin",
+    "Part",
     "Policy",
     "Problem",
     "Proceed",

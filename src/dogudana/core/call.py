@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, TypeAlias
 
+from dogudana.core.pointers import below, value_at
 from dogudana.core.result import Result
 from dogudana.core.values import Json, JsonObject, Language
 
@@ -23,12 +24,22 @@ class Caller:
     role: str | None = None
     claims: Mapping[str, Json] = field(default_factory=dict)
 
+    def value_of(self, what: str) -> Json:
+        """What a `bind` names: "caller", or "claims.NAME". None if the claim is missing."""
+        if what == "caller":
+            return self.name
+        name, value = what.removeprefix("claims."), dict(self.claims)
+        # A claim's name may be a URL, with dots of its own.
+        return value[name] if name in value else value_at(value, below("", *name.split(".")))
+
 
 class Client:
     """Whoever made a request, and the way back to them. This base hears nothing."""
 
     caller: str | None = None
     """Their name, if it is not the OS user's."""
+    claims: Mapping[str, Json] = MappingProxyType({})
+    """What their token, or the program that calls for them, says of them."""
     run_id: str | None = None
     """The agent run that the request belongs to."""
     reads_whole: bool = False
@@ -59,6 +70,13 @@ class Client:
         raise ProtocolError(-32601, f"The caller does not support {method}.")
 
 
+class NamedClient(Client):
+    """A program that calls for somebody."""
+
+    def __init__(self, caller: str | None, claims: Mapping[str, Json] | None) -> None:
+        self.caller, self.claims = caller, claims or {}
+
+
 class ProtocolError(Exception):
     """A JSON-RPC error, passed on as it came."""
 
@@ -85,6 +103,11 @@ class Trace:
     dispatched: bool = False
     """Whether the call may have reached its tool."""
     has_nested_write: bool = False
+    steps: set[tuple[str, int]] = field(default_factory=set)
+    """The tool's key and a number for each of its nested writes that runs or may have written."""
+    written: list[tuple[str, bool]] = field(default_factory=list)
+    """The name of each nested write that may have taken effect, and whether it surely did."""
+    may_have_written: bool = False
     approval_id: str | None = None
     dry_run: bool = False
     replayed: bool = False
@@ -112,6 +135,10 @@ class Call:
     idempotency_key: str | None = None
     parent: Call | None = None
     """The call of the task-level tool that made this one."""
+    is_part: bool = False
+    """Whether its parent names the tool in `uses`."""
+    resumes: str | None = None
+    """The id of an interrupted call of this task-level tool, whose keys it takes over."""
     once_keys: tuple[str, ...] = ()
     """To be taken, and `approval_id` spent, at the last moment before the tool runs."""
     approval_id: str | None = None

@@ -2,7 +2,7 @@
 
 import re
 
-from dogudana.core import Json
+from dogudana.core.values import Json
 
 _INDEX = re.compile("0|[1-9][0-9]{0,9}")
 

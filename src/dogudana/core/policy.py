@@ -31,6 +31,20 @@ RiskBasis: TypeAlias = Literal["declared", "annotations", "inferred", "assumed"]
 class Rate:
     calls: int
     seconds: float
+    per_caller: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A tool that a task-level tool names in `uses`."""
+
+    used_as: str
+    server: str
+    key: str
+    name: str
+    risk: Risk
+    digest: str
+    """Of its definition, to which an approval of the whole is bound too."""
 
 
 PathKind: TypeAlias = Literal[
@@ -73,6 +87,8 @@ class Policy:
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The source's name for each parameter that the model knows by another."""
     fixed: JsonObject = field(default_factory=dict)
+    bound: Mapping[str, str] = field(default_factory=dict)
+    """What fills each of these parameters: "caller", or "claims.NAME"."""
     defaults: JsonObject = field(default_factory=dict)
     """Sent for the parameters that a call leaves out."""
     hidden: frozenset[str] = frozenset()
@@ -84,6 +100,11 @@ class Policy:
     """Under both the source's names and the model's."""
     lost: tuple[str, ...] = ()
     """Parameters that a safety rule names and the tool no longer has. Any blocks every call."""
+
+    internal: bool = False
+    uses: tuple[str, ...] = ()
+    parts: tuple[Part, ...] = ()
+    """The tools that `uses` names, and theirs in turn."""
 
     needs_approval: bool = False
     approval_if: JsonObject | None = None

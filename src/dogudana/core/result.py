@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from dogudana.core.errors import Problem
+from dogudana.core.errors import Problem, ToolError
 from dogudana.core.values import Json, JsonObject, compact, load_json
 
 
@@ -73,6 +73,19 @@ class Result:
             structured=changed(self.structured),
             error=error,
             extra=changed(self.extra),
+        )
+
+    def unwrap(self) -> Json:
+        """The data, else the text. A failure is raised as a `ToolError`, and so fails a tool."""
+        if self.error:
+            failure = ToolError(self.error.code, self.error.message)
+            # The example and the server's raw error are for whoever made that call.
+            failure.problem = replace(self.error, example=None, protocol_error=None)
+            raise failure
+        return (
+            replace(self, notices=()).text
+            if (data := self.data) is None and self.structured is None
+            else data
         )
 
     @property

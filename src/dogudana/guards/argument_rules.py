@@ -6,6 +6,7 @@ from functools import partial
 
 from dogudana.core import Call, Category, Code, JsonObject, Policy, Proceed, Result, Risk, ToolError
 from dogudana.core.threads import in_thread
+from dogudana.guards.bind import bound_values
 from dogudana.guards.within import confined
 from dogudana.inference.dry_run import is_off, is_on, means_dry_run
 from dogudana.text import Phrase
@@ -41,6 +42,8 @@ async def argument_rules(call: Call, proceed: Proceed) -> Result:
         arguments = {policy.renamed.get(name, name): value for name, value in arguments.items()}
     if policy.defaults or policy.fixed:
         arguments = deepcopy(policy.defaults) | arguments | deepcopy(policy.fixed)
+    if policy.bound:
+        arguments = arguments | bound_values(call)
     if policy.paths:
         arguments = await in_thread(partial(confined, call, arguments, policy.paths))
     call.trace.arguments, call.trace.dry_run = arguments, dry_run

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from dogudana.core import Call, Category, Code, Problem, Proceed, Result, Risk, Role, Tool
+from dogudana.diff.holds import why_held
 from dogudana.text import Phrase, nearest, shorten
 
 UNKNOWN = Phrase("There is no tool called {name}.", "{name} というツールはありません。")
@@ -38,6 +39,12 @@ MEND_THE_SHELF = Phrase(
     "No call can succeed until a person mends the shelf file. Tell the user.",
     "シェルフファイルが修正されるまで呼び出せません。ユーザーに伝えてください。",
 )
+REVIEW_IT = Phrase(
+    "Nothing was run. Tell the user: `dogudana lock` shows the change and accepts it. The other "
+    "tools still work.",
+    "何も実行していません。`dogudana lock` で変更を確認して受け入れられることをユーザーに伝えて"
+    "ください。ほかのツールは引き続き使えます。",
+)
 
 
 class Directory(Protocol):
@@ -63,11 +70,15 @@ async def authorize(call: Call, proceed: Proceed, *, directory: Directory) -> Re
     tool, role, language = call.tool, call.caller.role, call.language
     if not (tool.key or tool.builtin):
         return Result.failed(_unknown(call, directory))
-    if role is not None and not directory.role(role).allows(tool):
+    if role is not None and not call.is_part and not directory.role(role).allows(tool):
         message = NOT_ALLOWED.say(language, role=role, name=tool.name)
         if directory.role(role).allows_tool(tool.name, Risk.READ):
             message += how_to_declare(call)
         return _refusal(message, USE_THE_LIST.say(language))
+    if hold := tool.offer.held:
+        message = why_held(tool.name, hold).say(language)
+        hint = REVIEW_IT.say(language)
+        return Result.failed(Problem(Code.TOOL_CHANGED, Category.PERMISSION, message, hint))
     if tool.policy.lost:
         message = RULE_LOST.say(language, name=tool.name, lost=", ".join(tool.policy.lost))
         return _refusal(message, MEND_THE_SHELF.say(language))

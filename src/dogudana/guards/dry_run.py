@@ -7,7 +7,7 @@ from dogudana.core import Call, JsonObject, Proceed, Result
 from dogudana.guards.run import preview
 from dogudana.guards.storage import Storage
 from dogudana.guards.writes.approve import is_gated
-from dogudana.guards.writes.once import earlier_action, keys_of, refusal_for
+from dogudana.guards.writes.once import can_resume, earlier_action, keys_of, refusal_for
 from dogudana.masking import masked
 from dogudana.text import Phrase, moment
 
@@ -27,7 +27,7 @@ async def dry_run(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     said: JsonObject = {"preview": WOULD_CALL.say(call.language, tool=tool.name)}
     keyed = replace(call, once_keys=keys_of(call, storage.shelf))
     if keyed.once_keys and (first := await asyncio.to_thread(earlier_action, keyed, storage)):
-        if refusal := refusal_for(keyed, first):
+        if not can_resume(keyed, first) and (refusal := refusal_for(keyed, first)):
             return Result.failed(refusal)
         said["already_ran_at"] = moment(first.started_at)
     elif previewed := await preview(call):
@@ -37,7 +37,7 @@ async def dry_run(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     arguments = {
         policy.name_for_model(name): value
         for name, value in call.arguments.items()
-        if name not in policy.fixed
+        if name not in policy.fixed and name not in policy.bound
     }
     return Result.of(
         {

@@ -6,10 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self
 
+from dogudana.config.lock_file import Lock
 from dogudana.config.settings import ShelfSettings
 from dogudana.core import Language, Offer, Role, Source, Tool
 from dogudana.shelf.lifecycle import Lifecycle, Listener
+from dogudana.shelf.memory import Memory
 from dogudana.shelf.mentions import renamed, unmentioning
+from dogudana.shelf.review import Review
 from dogudana.shelf.toolset import OverlaidTools, Toolset
 from dogudana.text import Message, Phrase, SetupError
 
@@ -35,24 +38,39 @@ class Catalog:
     def __init__(
         self,
         lifecycle: Lifecycle,
-        settings: ShelfSettings,
+        memory: Memory,
         language: Callable[[], Language],
         builtins: Callable[[], tuple[Sequence[Offer], Sequence[Offer]]],
     ) -> None:
         """`builtins` gives our tools for any mode, and those that stand in for a searched list."""
         self.lifecycle = lifecycle
-        self._settings = settings
+        self.memory = memory
         self._language = language
         self._builtins = builtins
+        self._last_toolset: Toolset | None = None
+
+    def configure(self, settings: ShelfSettings, lock: Lock) -> None:
+        self.settings, self.lock = settings, lock
         self._roles = {
             name: Role(tuple(r.tools), r.max_risk, tuple(r.resources), tuple(r.prompts))
             for name, r in settings.roles.items()
         }
-        self._overlaid_at: tuple[int, OverlaidTools] | None = None
-        self._toolset: tuple[int, Toolset] | None = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Work everything out afresh when it is next needed."""
+        self._version = self.lifecycle.version
+        self._review: Review | None = None
+        self._overlaid: OverlaidTools | None = None
+        self._toolset: Toolset | None = None
 
     async def __aenter__(self) -> Self:
         await self.lifecycle.hold()
+        try:
+            await self.lifecycle.started()
+        except BaseException:
+            await self.lifecycle.release()
+            raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -70,19 +88,33 @@ class Catalog:
     @property
     def stale(self) -> list[tuple[str, Message]]:
         """Overlays that don't match their tools. One may be for a server that is down."""
-        overlaid = self._overlaid()
-        return [*overlaid.misfits, *(() if self.failures else overlaid.strays())]
+        overlaid, is_partial = self.overlaid, self.failures or self.lifecycle.starting
+        return [*overlaid.misfits, *(() if is_partial else overlaid.strays())]
+
+    @property
+    def review(self) -> Review:
+        if self._version != self.lifecycle.version:
+            self.refresh()
+        if self._review is None:
+            self._review = Review(self.lifecycle, self.settings, self.lock, self.memory)
+        return self._review
+
+    @property
+    def overlaid(self) -> OverlaidTools:
+        """From definitions as they are written, which the audit must see."""
+        offers = self.review.offers
+        if self._overlaid is None:
+            self._overlaid = OverlaidTools(self.sources, offers, self.settings, self._language())
+        return self._overlaid
 
     @property
     def toolset(self) -> Toolset:
-        version = self.lifecycle.version
-        if self._toolset is None or self._toolset[0] != version:
-            before = self._toolset and self._toolset[1]
-            toolset = Toolset(
-                self.sources, self._settings, self._language(), self._builtins(), before
-            )
-            self._toolset = version, toolset
-        return self._toolset[1]
+        offers = self.review.offers
+        if self._toolset is None:
+            language, builtins, before = self._language(), self._builtins(), self._last_toolset
+            self._toolset = Toolset(self.sources, offers, self.settings, language, builtins, before)
+            self._last_toolset = self._toolset
+        return self._toolset
 
     @property
     def finder(self) -> str | None:
@@ -115,7 +147,7 @@ class Catalog:
 
     def tools(self, role: str | None = None) -> list[Tool]:
         """As they are, broken and duplicate ones too, and without our built-in tools."""
-        tools = self._overlaid().tools
+        tools = self.overlaid.tools
         return list(tools if role is None else filter(self.role(role).allows, tools))
 
     def usable(self, role: str | None = None) -> list[Tool]:
@@ -133,17 +165,9 @@ class Catalog:
 
     def new_names(self, server: str) -> dict[str, str]:
         """What the model calls each of the server's tools that it knows by another name."""
-        return self._overlaid().new_names.get(server, {})
+        return self.overlaid.new_names.get(server, {})
 
     def reworded(self, hint: str, tool: Tool, role: str | None) -> str:
         """A tool's hint, in the model's names for tools, and silent on other roles' ones."""
         hint = renamed(hint, self.new_names(tool.server))
         return unmentioning(hint, self.toolset.denied_to(self.role(role)))
-
-    def _overlaid(self) -> OverlaidTools:
-        version = self.lifecycle.version
-        if self._overlaid_at is None or self._overlaid_at[0] != version:
-            offers = {name: source.offers for name, source in self.sources.items()}
-            overlaid = OverlaidTools(self.sources, offers, self._settings, self._language())
-            self._overlaid_at = version, overlaid
-        return self._overlaid_at[1]

@@ -3,11 +3,12 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeAlias, TypeVar
 
-from dogudana.core import JsonObject, Source
+from dogudana.core import Client, JsonObject, ProtocolError, Source, UnreachableError
 from dogudana.text import SetupError
 
 T = TypeVar("T")
@@ -40,6 +41,7 @@ Listener: TypeAlias = Callable[[str, str, JsonObject], None]
 """Gets the server's name, and a notification's method and params."""
 
 TOOLS_CHANGED = "notifications/tools/list_changed"
+ROOTS_CHANGED = "notifications/roots/list_changed"
 RETRY_SECONDS = (5, 15, 60)
 """The waits before a server that did not start is tried again. The last one repeats."""
 
@@ -53,10 +55,14 @@ class Lifecycle:
         self.listeners: list[Listener] = []
         self.loop: asyncio.AbstractEventLoop | None = None
         """The one that the servers run on, while they do."""
+        self.starting: dict[str, asyncio.Task[None]] = {}
+        """The sources whose first attempt to start has not ended."""
+        self.up: set[str] = set()
+        """Those whose offers are known."""
         self._holders = 0
-        self._starting: asyncio.Task[None] | None = None
-        self._stopping: asyncio.Future[Any] | None = None
-        self._retries: list[asyncio.Task[None]] = []
+        self._roots_owner: Client | None = None
+        self._retries: dict[str, asyncio.Task[None]] = {}
+        self._stopping: set[asyncio.Task[None]] = set()
 
     @property
     def has_servers(self) -> bool:
@@ -69,64 +75,117 @@ class Lifecycle:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self.loop))
 
     async def hold(self) -> None:
+        """Start the sources if nobody holds them yet. `started` waits for them."""
         await self.at_home(self._hold())
 
     async def release(self) -> None:
         await self.at_home(self._release())
 
+    async def started(self, *names: str) -> None:
+        """Wait until these sources, or else all, are up or have failed."""
+        await self.at_home(self._started(names))
+
+    async def share_roots(self, client: Client) -> None:
+        """Tell the sources of the only client's roots. Those that start later are told then."""
+        self._roots_owner = client
+        told = (self.sources[name].request(ROOTS_CHANGED, {}, client) for name in self.up)
+        await asyncio.gather(*told, return_exceptions=True)
+
+    def replace(self, sources: dict[str, Source]) -> None:
+        """While they are held: stop those that are gone, start the new, and leave the rest."""
+        for name, old in list(self.sources.items()):
+            if sources.get(name) is not old:
+                self._stop(name)
+                self.up.discard(name)
+                self.failures.pop(name, None)
+        new = [name for name, source in sources.items() if self.sources.get(name) is not source]
+        self.sources.clear()
+        self.sources.update(sources)
+        for name in new:
+            self._start(name)
+        self._announce("")
+
     async def _hold(self) -> None:
         self._holders += 1
-        if self._starting is None:
-            self.loop = asyncio.get_running_loop()
-            self._starting = asyncio.create_task(self._start_all(self._stopping))
-        try:
-            if not self._starting.done():
-                await asyncio.shield(self._starting)
-        except BaseException:
-            await self._release()
-            raise
+        if self._holders == 1:
+            self.loop, self.failures = asyncio.get_running_loop(), {}
+            for name in self.sources:
+                self._start(name)
+
+    async def _started(self, names: Sequence[str]) -> None:
+        if tasks := [task for name, task in self.starting.items() if name in names or not names]:
+            for task in (await asyncio.wait(tasks))[0]:
+                if not task.cancelled():
+                    task.result()
 
     async def _release(self) -> None:
         self._holders -= 1
-        if self._holders or self._starting is None:
+        if self._holders:
             return
-        tasks, self._starting, self._retries = [self._starting, *self._retries], None, []
-        self._stopping = asyncio.ensure_future(self._stop_all([t for t in tasks if t.cancel()]))
-        await asyncio.shield(self._stopping)
-
-    async def _start_all(self, stopping: asyncio.Future[Any] | None) -> None:
-        if stopping and not stopping.done():
-            await asyncio.wait([stopping])
-        self.loop, self.failures = asyncio.get_running_loop(), {}
-        await asyncio.gather(*map(self._start, self.sources))
-        self.failures = {
-            name: self.failures[name] for name in self.sources if name in self.failures
-        }
-        self._retries = [asyncio.create_task(self._retry(name)) for name in self.failures]
-        self.version += self.has_servers
-
-    async def _stop_all(self, cancelled: list[asyncio.Task[None]]) -> None:
-        await asyncio.gather(*cancelled, return_exceptions=True)
-        await asyncio.gather(*(source.stop() for source in self.sources.values()))
+        self._roots_owner = None
+        for name in self.sources:
+            self._stop(name)
+        await asyncio.shield(asyncio.gather(*self._stopping))
         if not self._holders:
             self.loop = None
 
-    async def _start(self, name: str) -> None:
+    def _start(self, name: str) -> None:
+        source, earlier = self.sources[name], set(self._stopping)
+
+        async def start() -> None:
+            # A source that is still stopping may hold a port or a file that this one needs.
+            if earlier:
+                await asyncio.wait(earlier)
+            try:
+                await self._attempt(name, source)
+            finally:
+                if self.starting.get(name) is task:
+                    del self.starting[name]
+            if name in self.failures:
+                self._retries[name] = asyncio.create_task(self._retry(name, source))
+            if source.needs_start:
+                self._announce(name)
+
+        self.up.discard(name)
+        task = self.starting[name] = asyncio.create_task(start())
+        self.version += source.needs_start
+
+    def _stop(self, name: str) -> None:
+        source = self.sources[name]
+        own = (self.starting.pop(name, None), self._retries.pop(name, None))
+        cancelled = [task for task in own if task and task.cancel()]
+
+        async def stop() -> None:
+            await asyncio.gather(*cancelled, return_exceptions=True)
+            await source.stop()
+
+        self._stopping.add(task := asyncio.create_task(stop()))
+        task.add_done_callback(self._stopping.discard)
+
+    async def _attempt(self, name: str, source: Source) -> None:
         try:
-            await self.sources[name].start(partial(self._publish, name))
+            await source.start(partial(self._publish, name))
+            if self._roots_owner:
+                with suppress(ProtocolError, UnreachableError):
+                    await source.request(ROOTS_CHANGED, {}, self._roots_owner)
         except SetupError as error:
             self.failures[name] = error
-            await self.sources[name].stop()
+            self.failures = {n: self.failures[n] for n in self.sources if n in self.failures}
+            await source.stop()
         else:
             self.failures.pop(name, None)
+            self.up.add(name)
 
-    async def _retry(self, name: str) -> None:
+    async def _retry(self, name: str, source: Source) -> None:
         waits = iter(RETRY_SECONDS)
         while name in self.failures:
             await asyncio.sleep(next(waits, RETRY_SECONDS[-1]))
-            await self._start(name)
+            await self._attempt(name, source)
+        self._announce(name)
+
+    def _announce(self, server: str) -> None:
         for kind in ("tools", "resources", "prompts"):
-            self._publish(name, f"notifications/{kind}/list_changed", {})
+            self._publish(server, f"notifications/{kind}/list_changed", {})
 
     def _publish(self, server: str, method: str, params: JsonObject) -> None:
         self.version += method == TOOLS_CHANGED

@@ -91,6 +91,13 @@ class Overlay:
         definition = self._definition(policy)
         return Tool(definition, policy, self._offer, context.source, context.name, self._key)
 
+    def at_least(self, risk: Risk | None, is_gated: bool) -> "Overlay":
+        """For a task-level tool. If its own table says when to ask, its parts ask otherwise."""
+        keys: JsonObject = {"risk": risk} if risk else {}
+        if is_gated and not (self._table.approval or self._table.approval_if):
+            keys["approval"] = "write"
+        return Overlay(self._offer, self._key, self._table.model_copy(update=keys), self._context)
+
     def faults(self) -> Iterator[Message]:
         """Where the overlay does not fit the tool."""
         lost = self._lost()
@@ -105,7 +112,7 @@ class Overlay:
                 )
         for name in required_of(self._offer.definition.input_schema):
             overlay = self._parameters.get(name)
-            if overlay and overlay.hidden and not overlay.is_fixed:
+            if overlay and overlay.hidden and not (overlay.is_fixed or overlay.bind):
                 yield HIDES_REQUIRED(name=name)
 
     def _lost(self) -> tuple[str, ...]:
@@ -158,8 +165,11 @@ class Overlay:
             self._limit("timeout") or _DEFAULTS.timeout,
             renamed=self._renamed,
             fixed={name: p.fixed for name, p in parameters.items() if p.is_fixed},
+            bound={name: p.bind for name, p in parameters.items() if p.bind},
+            internal=table.internal,
+            uses=tuple(table.uses),
             defaults=self._defaults(),
-            hidden=frozenset(name for name, p in parameters.items() if p.hidden),
+            hidden=frozenset(name for name, p in parameters.items() if p.hidden or p.bind),
             within=within,
             paths=paths,
             secret=frozenset(filter(None, secret)),

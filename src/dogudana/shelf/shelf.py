@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import atexit
-import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar, Unpack, overload
 
@@ -18,15 +18,18 @@ from dogudana.config.loader import Loader, Named, Parts, checked_guard
 from dogudana.config.settings import ShelfSettings, seconds
 from dogudana.config.shelf_file import checked
 from dogudana.config.variables import expanded
-from dogudana.core import Approver, Json, JsonObject, Language, Offer, Result
+from dogudana.core import Approver, Json, JsonObject, Language, NamedClient, Offer, Result
 from dogudana.core.custom_guard import GuardFunction
 from dogudana.shelf.catalog import Catalog
 from dogudana.shelf.lifecycle import Lifecycle
+from dogudana.shelf.memory import Memory
+from dogudana.shelf.opening import Opener
+from dogudana.shelf.reload import EDIT_REFUSED, edits, merged
 from dogudana.store import tables
-from dogudana.text import Message, Phrase, SetupError, user_path
-from dogudana.text.phrases import lines
+from dogudana.text import Phrase, SetupError, user_path
 
 if TYPE_CHECKING:
+    from dogudana.guards.storage import Storage
     from dogudana.shelf.calls import Dispatcher
     from dogudana.shelf.declaring import Declarations
     from dogudana.shelf.search_mode import SearchMode
@@ -47,7 +50,6 @@ ExportTarget: TypeAlias = Literal[
 ]
 Location: TypeAlias = "str | os.PathLike[str] | Store | None"
 
-STALE = Phrase("[tools.{key}]: {why}", "[tools.{key}]: {why}")
 WOULD_BLOCK = Phrase(
     "call_sync would block the event loop that this shelf's servers run on. Use `await "
     "shelf.call(…)`.",
@@ -72,7 +74,7 @@ class Shelf:
         **keys: Unpack[ShelfKeys],
     ) -> None:
         parts = Parts(name, checked(ShelfSettings, dict(keys), f"Shelf({name!r})", Path.cwd()))
-        self._loader().resolve(parts)
+        self._loader.resolve(parts)
         self._assemble(parts, store, approver, Lifecycle(parts.sources))
 
     @classmethod
@@ -81,38 +83,49 @@ class Shelf:
     ) -> Self:
         """From files, URLs, Python shelves, or commands as lists. By default, `./shelf.toml`."""
         shelf = cls.__new__(cls)
-        parts = shelf._loader().load(sources)
+        parts = shelf._loader.load(sources)
         shelf._assemble(parts, store, approver, Lifecycle(parts.sources))
+        shelf._named = sources
         return shelf
 
+    @cached_property
     def _loader(self) -> Loader:
+        imported = cache(python_modules.find)  # Once, however often the shelf file is reread.
+
         def python_shelf(reference: str, folder: Path) -> Parts:
-            inner = python_modules.find(reference, folder, Shelf)
+            inner: Shelf = imported(reference, folder, Shelf)
             sources, store = dict(inner._parts.sources), inner._location or inner._parts.store
             own = replace(inner._parts, sources=sources, guards=list(inner._parts.guards))
-            return replace(own, approver=inner.approver, store=store)
+            return replace(own, approver=inner.approver, store=store, stamps={})
 
         return Loader(python_shelf, lambda: self.store)
 
     def _assemble(
         self, parts: Parts, store: Location, approver: Approver | None, lifecycle: Lifecycle
     ) -> None:
-        self._parts, self._location = parts, store
-        self._said: set[str] = set()
+        self._location = store
+        self._named: Sequence[Named] = ()
         self._is_held_for_sync = False
         self.name = parts.name
-        self.settings = parts.settings
         self.file = parts.file
         self.language: Language = parts.settings.language
         self.approver = approver or parts.approver
-        self.catalog = Catalog(lifecycle, parts.settings, lambda: self.language, self._builtins)
+        self.catalog = Catalog(lifecycle, Memory(self.name), lambda: self.language, self._builtins)
+        self._opener = Opener(self)
+        self._configure(parts)
+
+    def _configure(self, parts: Parts) -> None:
+        self._parts, self.settings = parts, parts.settings
+        self.catalog.configure(parts.settings, parts.lock)
+        for derived in ("dispatcher", "_search_mode"):
+            vars(self).pop(derived, None)
 
     def with_settings(self, settings: ShelfSettings) -> Shelf:
         """The same running sources under other overlays, roles and limits."""
         other = Shelf.__new__(Shelf)
         parts = replace(self._parts, settings=settings)
         other._assemble(parts, self._location, self.approver, self.catalog.lifecycle)
-        other.language = self.language
+        other.language, other._opener.remembers = self.language, False
         return other
 
     def unvetted_launches(self) -> dict[str, list[str]]:
@@ -122,7 +135,7 @@ class Shelf:
     @cached_property
     def store(self) -> Store:
 
-        chosen = self._location or os.environ.get("DOGUDANA_STORE") or self._parts.store
+        chosen = self._location or tables.database.chosen_by_environment() or self._parts.store
         if not chosen and self.settings.store:
             chosen = expanded(self.settings.store, "store")
             if chosen and "://" not in chosen:
@@ -179,25 +192,35 @@ class Shelf:
 
     async def __aenter__(self) -> Self:
         """Start the servers and open the store. A server that won't start costs only itself."""
-        holding = asyncio.ensure_future(self.catalog.lifecycle.hold())
-        try:
-            # In a thread, and so while the servers start.
-            await asyncio.to_thread(self._prepare)
-            await holding
-            self._check()
-        except BaseException:
-            holding.cancel()
-            await asyncio.wait([holding])
-            if not holding.cancelled() and not holding.exception():
-                await self.catalog.lifecycle.release()
-            raise
+        await self._opener.open()
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self._opener.close()
+
+    @asynccontextmanager
+    async def serving(self, role: str | None = None) -> AsyncIterator[Self]:
+        """Open as soon as the tools are known, and follow edits. `role` must outlast them."""
+        await self._opener.open(early=True)
+        following = asyncio.create_task(self._follow_edits(role))
         try:
-            await self.dispatcher.storage.close()
+            yield self
         finally:
-            await self.catalog.lifecycle.release()
+            following.cancel()
+            await self._opener.close()
+
+    async def _follow_edits(self, role: str | None) -> None:
+        async for _ in edits(self._parts.stamps):
+            try:
+                edited = await asyncio.to_thread(self._loader.load, self._named)
+                parts = merged(self._parts, edited, role)
+            except SetupError as error:
+                self._opener.warn([EDIT_REFUSED(why=error.message)], again=True)
+                continue
+            if parts.settings.language != self.settings.language:
+                self.language = parts.settings.language
+            self._configure(parts)
+            self.catalog.lifecycle.replace(parts.sources)
 
     async def call(
         self,
@@ -205,6 +228,8 @@ class Shelf:
         arguments: JsonObject | str | None = None,
         *,
         role: str | None = None,
+        caller: str | None = None,
+        claims: Mapping[str, Any] | None = None,
         dry_run: bool = False,
         idempotency_key: str | None = None,
     ) -> Result:
@@ -214,7 +239,12 @@ class Shelf:
         fault rather than the model's, and raises `SetupError`.
         """
         return await self.dispatcher.call(
-            name, arguments, role=role, dry_run=dry_run, idempotency_key=idempotency_key
+            name,
+            arguments,
+            role=role,
+            dry_run=dry_run,
+            idempotency_key=idempotency_key,
+            client=NamedClient(caller, claims),
         )
 
     def call_sync(
@@ -223,6 +253,8 @@ class Shelf:
         arguments: JsonObject | str | None = None,
         *,
         role: str | None = None,
+        caller: str | None = None,
+        claims: Mapping[str, Any] | None = None,
         dry_run: bool = False,
         idempotency_key: str | None = None,
     ) -> Result:
@@ -231,7 +263,15 @@ class Shelf:
 
         self._hold_for_sync()
         return wait_for(
-            self.call(name, arguments, role=role, dry_run=dry_run, idempotency_key=idempotency_key)
+            self.call(
+                name,
+                arguments,
+                role=role,
+                caller=caller,
+                claims=claims,
+                dry_run=dry_run,
+                idempotency_key=idempotency_key,
+            )
         )
 
     def export(self, target: ExportTarget, *, role: str | None = None) -> Json:
@@ -242,18 +282,27 @@ class Shelf:
             self._hold_for_sync()
         definitions = [tool.definition for tool in self.catalog.listed(role)]
         exported = export(definitions, target, self.language)
-        self._warn(exported.refused)
+        self._opener.warn(exported.refused)
         return exported.value
 
-    async def handle(self, call: object, *, role: str | None = None) -> JsonObject:
+    async def handle(
+        self,
+        call: object,
+        *,
+        role: str | None = None,
+        caller: str | None = None,
+        claims: Mapping[str, Any] | None = None,
+    ) -> JsonObject:
         """Run a provider's tool call, and return the result in that provider's form."""
         from dogudana.providers.calls import read_call
 
         if self.catalog.lifecycle.loop is None and self.catalog.lifecycle.has_servers:
             async with self:
-                return await self.handle(call, role=role)
+                return await self.handle(call, role=role, caller=caller, claims=claims)
         read = read_call(call, [tool.definition for tool in self.catalog.listed(role)])
-        return read.reply(await self.call(read.name, read.arguments, role=role))
+        return read.reply(
+            await self.call(read.name, read.arguments, role=role, caller=caller, claims=claims)
+        )
 
     @cached_property
     def _declarations(self) -> Declarations:
@@ -263,15 +312,20 @@ class Shelf:
 
     @cached_property
     def dispatcher(self) -> Dispatcher:
-        from dogudana.guards.storage import Storage
         from dogudana.guards.writes.approve import Gate
         from dogudana.shelf.calls import Dispatcher
 
         settings = self.settings
-        storage = Storage(self.name, lambda: self.store, seconds(settings.keep_log), self.language)
         webhook = expanded(settings.approval_webhook, "approval_webhook")
         gate = Gate(lambda: self.approver, seconds(settings.approval_expires), webhook)
-        return Dispatcher(self, storage, gate, self._parts.guards, self._search_mode)
+        return Dispatcher(self, self.storage, gate, self._parts.guards, self._search_mode)
+
+    @cached_property
+    def storage(self) -> Storage:
+        from dogudana.guards.storage import Storage
+
+        keep = seconds(self.settings.keep_log)
+        return Storage(self.name, lambda: self.store, keep, self.language)
 
     @cached_property
     def _search_mode(self) -> SearchMode | None:
@@ -286,25 +340,6 @@ class Shelf:
 
         read_more = read_more_offer(lambda: self.store, self.name, self.language)
         return [read_more], self._search_mode.offers if self._search_mode else []
-
-    def _prepare(self) -> None:
-        self.dispatcher.storage.store().prepare()
-
-    def _check(self) -> None:
-        catalog = self.catalog
-        failures = [error.message for error in catalog.failures.values()]
-        if failures and len(failures) == len(catalog.sources):
-            raise SetupError(lines(failures))
-        if catalog.toolset.clashes:
-            raise SetupError(lines(catalog.toolset.clashes))
-        stale = (STALE(key=key, why=why) for key, why in catalog.stale)
-        self._warn([*failures, *catalog.toolset.remarks, *stale])
-
-    def _warn(self, messages: Sequence[Message]) -> None:
-        for said in (message.say(self.language) for message in messages):
-            if said not in self._said:
-                self._said.add(said)
-                logging.getLogger("dogudana").warning("%s", said)
 
     def _hold_for_sync(self) -> None:
         from dogudana.shelf.lifecycle import is_running_here, wait_for

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import fnmatch
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
-from dogudana.config.settings import ShelfSettings, ToolSettings
+from dogudana.config.settings import ShelfSettings, ToolSettings, is_pattern
 from dogudana.config.shelf_file import checked
-from dogudana.core import Language, Offer, Policy, Risk, Role, Source, Tool
+from dogudana.config.tool_tables import PLAIN, ToolTables
+from dogudana.core import Language, Offer, Part, Policy, Risk, Role, Source, Tool
 from dogudana.schema.normalize import normalize
 from dogudana.shelf.mentions import renamed, unmentioning, with_texts
 from dogudana.shelf.overlay import Overlay, SourceContext
+from dogudana.shelf.tasks import missing_parts, with_parts
 from dogudana.text import Message, Phrase, nearest
 
 NO_TOOL = Phrase(
     "no server has a tool called `{name}` (nearest: {nearest}).",
     "`{name}` というツールを持つサーバーがありません (近い名前: {nearest})。",
 )
-
-_PLAIN = ToolSettings()
 
 
 class OverlaidTools:
@@ -32,52 +33,63 @@ class OverlaidTools:
         language: Language,
     ) -> None:
         self.tools: list[Tool] = []
+        self.internal: list[Tool] = []
+        self.unlisted: list[Tool] = []
+        """Held tools that have no definition to show. Called by name, they say why."""
         self.misfits: list[tuple[str, Message]] = []
         """Overlays whose parameters don't match their tool's."""
         self.new_names: dict[str, dict[str, str]] = {}
         """By server: what the model calls each tool that it knows by another name."""
         self._tables = settings.tools
         self._keys: set[str] = set()
-        self._cuts: dict[str, list[str]] = {}
-        for key, table in settings.tools.items():
-            if table.from_:
-                self._cuts.setdefault(table.from_, []).append(key)
+        self._tool_tables = ToolTables(settings.tools)
         self.shortens_ids = any(table.short_ids for table in settings.tools.values()) or any(
             offer.settings.get("short_ids") for some in offers.values() for offer in some
         )
+        overlays: dict[Tool, Overlay] = {}
         for name, source in sources.items():
             server = settings.servers.get(name)
             context = SourceContext(source, name, server, settings, language, self.shortens_ids)
-            tools = [tool for offer in offers[name] for tool in self._tools_of(offer, context)]
+            overlays |= {o.tool(): o for offer in offers[name] for o in self._of(offer, context)}
+        self._all = list(overlays)
+        by_server: dict[str, list[Tool]] = {name: [] for name in sources}
+        for tool, overlay in overlays.items():
+            if tool.policy.uses:
+                tool = with_parts(tool, overlay, self._all)
+            if tool.policy.internal:
+                self.internal.append(tool)
+            elif not _is_listed(tool):
+                self.unlisted.append(tool)
+            else:
+                by_server[tool.server].append(
+                    _no_longer_read_only(tool) if tool.offer.held else tool
+                )
+        for name, tools in by_server.items():
             self.tools += self._following_names(name, tools)
 
     def strays(self) -> Iterator[tuple[str, Message]]:
         """Overlays for tools that no source has."""
         for key, table in self._tables.items():
-            if (name := table.from_ or key) not in self._keys:
+            name = table.from_ or key
+            if name not in self._keys and not (is_pattern(key) and fnmatch.filter(self._keys, key)):
                 close = ", ".join(nearest(name, self._keys, limit=1, cutoff=0)) or "-"
                 yield key, NO_TOOL(name=name, nearest=close)
+        for tool in self._all:
+            yield from ((tool.key, why) for why in missing_parts(tool, self._all))
 
-    def _tools_of(self, offer: Offer, context: SourceContext) -> Iterator[Tool]:
-        server, key = context.server, offer.definition.name
-        key = server.prefix + key + server.suffix if server else key
+    def _of(self, offer: Offer, context: SourceContext) -> Iterator[Overlay]:
+        server, name = context.server, offer.definition.name
+        key = server.key_of(name) if server else name
         self._keys.add(key)
-        whole = authors_settings(offer)
-        written = self._tables.get(key)
-        if written and not written.from_:
-            whole = whole.under(written)
-        # A part keeps the rules of the whole, or cutting a tool would be a way round them.
-        tables = {
-            cut: whole.under(self._tables[cut], "name", "hidden") for cut in self._cuts.get(key, ())
-        }
-        if not tables or (whole.hidden is False and key not in tables):
-            tables = {key: whole} | tables
+        if server and not server.admits(name, *offer.aliases):
+            return
+        tables = self._tool_tables.of(key, offer.definition.parameters, authors_settings(offer))
         for own_key, table in tables.items():
             if not table.hidden:
                 overlay = Overlay(offer, own_key, table, context)
-                if table is not _PLAIN:
+                if table is not PLAIN:
                     self.misfits += ((own_key, fault) for fault in overlay.faults())
-                yield overlay.tool()
+                yield overlay
 
     def _following_names(self, server: str, tools: list[Tool]) -> list[Tool]:
         """A server's descriptions speak of its tools by its own names, or the shelf file's."""
@@ -94,10 +106,21 @@ class OverlaidTools:
         return [replace(tool, definition=with_texts(tool.definition, change)) for tool in tools]
 
 
+def _is_listed(tool: Tool) -> bool:
+    return tool.offer.held is None or tool.offer.held.is_listed
+
+
+def _no_longer_read_only(tool: Tool) -> Tool:
+    hints = {
+        key: hint for key, hint in tool.definition.annotations.items() if key != "readOnlyHint"
+    }
+    return replace(tool, definition=replace(tool.definition, annotations=hints))
+
+
 def authors_settings(offer: Offer) -> ToolSettings:
     """The keys given to `@shelf.tool`. Their paths start from the function's file."""
     if not offer.settings:
-        return _PLAIN
+        return PLAIN
     origin = offer.definition.origin
     folder = Path(origin.file).resolve().parent if origin else Path.cwd()
     return checked(ToolSettings, offer.settings, offer.definition.name, folder)
@@ -131,6 +154,7 @@ class Toolset:
     def __init__(
         self,
         sources: Mapping[str, Source],
+        offers: Mapping[str, Sequence[Offer]],
         settings: ShelfSettings,
         language: Language,
         builtins: tuple[Sequence[Offer], Sequence[Offer]],
@@ -138,7 +162,7 @@ class Toolset:
     ) -> None:
         self.remarks: list[Message] = []
         self.clashes: list[Message] = []
-        offers = {name: list(self._normalized(name, source)) for name, source in sources.items()}
+        offers = {name: list(self._normalized(name, some)) for name, some in offers.items()}
         self.overlaid = OverlaidTools(sources, offers, settings, language)
         always, for_search = builtins
         is_callable = all(source.callable for source in sources.values())
@@ -149,11 +173,16 @@ class Toolset:
         self.builtins += [_builtin(offer, settings, frozenset()) for offer in always if is_callable]
         self.by_name = {tool.name: tool for tool in self.builtins}
         # A server that adds a tool later can't take the name from the one that has it.
-        holders = {name: tool.server for name, tool in before.by_name.items()} if before else {}
+        holders = (
+            {name: tool.server for name, tool in before.by_name.items() if _is_listed(tool)}
+            if before
+            else {}
+        )
         tools = [self._off_our_names(tool) for tool in self.overlaid.tools]
         for tool in sorted(tools, key=lambda tool: holders.get(tool.name) != tool.server):
             self._add(tool)
         self.tools = [tool for tool in tools if self.by_name[tool.name] is tool]
+        self.by_name = {tool.name: tool for tool in self.overlaid.unlisted} | self.by_name
         self._seen: dict[Role, list[Tool]] = {}
 
     def seen_by(self, role: Role) -> list[Tool]:
@@ -167,10 +196,19 @@ class Toolset:
         return self._seen[role]
 
     def denied_to(self, role: Role) -> set[str]:
-        return {tool.name for tool in self.tools if not role.allows(tool)}
+        internal = {tool.name for tool in self.overlaid.internal} - self.by_name.keys()
+        return internal | {tool.name for tool in self.tools if not role.allows(tool)}
 
-    def _normalized(self, server: str, source: Source) -> Iterator[Offer]:
-        for offer in source.offers:
+    def part(self, part: Part) -> Tool | None:
+        return self._by_key.get((part.server, part.key))
+
+    @cached_property
+    def _by_key(self) -> dict[tuple[str, str], Tool]:
+        every = (*self.overlaid.unlisted, *self.overlaid.internal, *self.tools)
+        return {(tool.server, tool.key): tool for tool in every}
+
+    def _normalized(self, server: str, offers: Sequence[Offer]) -> Iterator[Offer]:
+        for offer in offers:
             if (definition := normalize(offer.definition)) is None:
                 self.remarks.append(SET_ASIDE(server=server, name=offer.definition.name))
             else:

@@ -36,6 +36,8 @@ keys = sa.Table(
     sa.Column("settled_by", sa.Text),
     # NULL for a key of format 8 whose call had left the log. Nobody is given its result.
     sa.Column("caller", sa.Text),
+    # For a task-level tool's nested write, the key of the whole action.
+    sa.Column("step_of", sa.Text),
 )
 
 
@@ -72,6 +74,7 @@ class Held:
     result: str | None
     settled_by: str | None
     caller: str | None
+    step_of: str | None
 
     @property
     def is_running(self) -> bool:
@@ -94,6 +97,22 @@ def take(store: Store, connection: sa.Connection, wanted: Sequence[str], action:
             raise KeyTakenError
 
 
+def take_step(
+    store: Store, connection: sa.Connection, key: str, action: Action, step_of: str
+) -> None:
+    """It lasts until the whole action is done, however long that stays interrupted."""
+    take(store, connection, [key], action)
+    connection.execute(keys.update().filter_by(key=key).values(step_of=step_of, lifetime=None))
+
+
+def take_over(connection: sa.Connection, call_id: str) -> None:
+    """Release an interrupted call's keys, in the transaction that takes them again."""
+    if not connection.execute(
+        keys.delete().filter_by(call_id=call_id).where(_is_in_doubt())
+    ).rowcount:
+        raise KeyTakenError
+
+
 def alias(store: Store, first: Held, others: Sequence[str]) -> None:
     """Let the further keys of a repeat stand for the same finished action."""
     with store.writing() as connection:
@@ -112,6 +131,7 @@ def renew(store: Store, call_id: str) -> None:
 
 def finish(connection: sa.Connection, call_id: str, result: str) -> None:
     connection.execute(_of(call_id).values(done_at=time.time(), result=result))
+    _release_steps(connection, call_id)
 
 
 def doubt(connection: sa.Connection, call_id: str) -> None:
@@ -137,6 +157,7 @@ def settle(store: Store, call_id: str, *, happened: bool, by: str, note: str) ->
     with store.writing() as connection:
         if not connection.execute((done if happened else keys.delete()).where(doubted)).rowcount:
             return False
+        _release_steps(connection, call_id)
         logged = calls.update().where(calls.c.id == call_id)
         connection.execute(logged.values(ok=happened, message=storable(note)))
     return True
@@ -145,6 +166,11 @@ def settle(store: Store, call_id: str, *, happened: bool, by: str, note: str) ->
 def prune(store: Store) -> None:
     with store.writing() as connection:
         connection.execute(keys.delete().where(_has_lapsed()))
+
+
+def _release_steps(connection: sa.Connection, call_id: str) -> None:
+    whole = sa.select(keys.c.key).filter_by(call_id=call_id)
+    connection.execute(keys.update().where(keys.c.step_of.in_(whole)).values(lifetime=0))
 
 
 def _of(call_id: str) -> sa.Update:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dogudana.store import runs as runs
     from dogudana.store import sessions as sessions
     from dogudana.store import short_ids as short_ids
+    from dogudana.store import snapshots as snapshots
     from dogudana.store import tokens as tokens
 else:
 

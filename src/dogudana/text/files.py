@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 import webencodings
 
 from dogudana.text.phrases import Phrase, SetupError
 
 MAX_FILE_BYTES = 64 * 2**20
+
+Stamp: TypeAlias = tuple[int, int, int] | None
 
 UNREADABLE = Phrase("{file}: can't be read: {reason}.", "{file}: 読み込めません: {reason}。")
 TOO_LARGE = Phrase(
@@ -74,3 +76,12 @@ def _without_nul(text: str, name: str) -> str:
     if "\0" in text:
         raise SetupError(HAS_NUL(file=name))
     return text
+
+
+def stamp_of(path: Path) -> Stamp:
+    """What changes when the file is saved."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino

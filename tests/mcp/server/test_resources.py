@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dogudana.config.settings import ShelfSettings
 from dogudana.core import Client, ProtocolError, Role, UnreachableError
 from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Resources, may_name
 from tests.support.scripted_source import Scripted, shelf_of
@@ -43,7 +42,9 @@ def holding(label, uris=(), templates=(), prompts=(), unlisted=()):
 
 
 def library_of(sources, **settings):
-    return Resources(sources, ShelfSettings.model_validate(settings), "en")
+    shelf = shelf_of(**settings)
+    shelf.catalog.sources.update(sources)
+    return Resources(shelf.catalog, "en")
 
 
 async def reader_of(library, uri, role=ANYONE):

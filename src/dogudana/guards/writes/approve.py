@@ -51,6 +51,10 @@ TELL_THE_USER = Phrase(
     "{id} が承認待ちであることをユーザーに伝えてください。判断の後、同じ引数でもう一度"
     "呼び出してください。自分で承認することはできません。",
 )
+COVERS = Phrase(
+    "Approving it also covers its calls to: {parts}.",
+    "承認すると、このツールによる次の呼び出しも承認されます: {parts}。",
+)
 REJECTED = Phrase("A person rejected this call.", "この呼び出しは却下されました。")
 REJECTED_FOR = Phrase(
     "A person rejected this call: {reason}", "この呼び出しは却下されました: {reason}"
@@ -71,6 +75,9 @@ class Gate:
 async def approve(call: Call, proceed: Proceed, *, storage: Storage, gate: Gate) -> Result:
     if not (call.tool.policy.needs_approval and is_gated(call)):
         return await proceed(call)
+    if covering := _covering(call):
+        call.trace.approval_id = covering
+        return await proceed(call)
 
     request = _Request(call, storage, gate)
     while True:
@@ -81,11 +88,20 @@ async def approve(call: Call, proceed: Proceed, *, storage: Storage, gate: Gate)
         if approval.state is ApprovalState.APPROVED:
             with suppress(tables.approvals.ApprovalTakenError):
                 return await proceed(replace(call, approval_id=approval.id))
+        elif approval.state is ApprovalState.SPENT and call.resumes:
+            return await proceed(call)
         elif approval.state is ApprovalState.REJECTED:
             return Result.failed(await request.rejection(approval))
         elif approval.state is ApprovalState.PENDING:
             return Result.failed(request.waiting(approval))
         # Otherwise a rival has spent it, and this call needs one of its own.
+
+
+def _covering(call: Call) -> str | None:
+    """The approval of a task-level tool, which covers its declared parts and theirs."""
+    if not (call.is_part and call.parent):
+        return None
+    return call.parent.trace.approval_id or _covering(call.parent)
 
 
 def is_gated(call: Call) -> bool:
@@ -111,6 +127,7 @@ class _Request:
         self._has_expired = False
         tool, caller = call.tool, call.caller
         definitions = [tool.offer.definition.to_mcp(), tool.name, tool.server]
+        definitions += (part.digest for part in tool.policy.parts)
         self._fingerprint = digest(
             [storage.shelf, caller.name, caller.role, definitions, call.arguments]
         )
@@ -148,15 +165,25 @@ class _Request:
                     told_at is None
                     or (not self._can_ask and time.time() < told_at + REJECTION_SECONDS)
                 )
+                # A resumed action goes on under the approval that it began with.
+                is_resumed = self._call.resumes and state is ApprovalState.SPENT
+                if is_resumed and time.time() < latest.approval.expires_at:
+                    return latest.approval
                 if still_rejected or state in (ApprovalState.PENDING, ApprovalState.APPROVED):
                     return latest.approval
             # A rival that spent the approval took the keys with it: this call is a repeat.
-            if self._call.once_keys and tables.keys.held(connection, self._call.once_keys):
+            held = (
+                tables.keys.held(connection, self._call.once_keys) if self._call.once_keys else []
+            )
+            if any(key.call_id != self._call.resumes for key in held):
                 raise tables.keys.KeyTakenError
             return fresh and tables.approvals.add(connection, self._fingerprint, fresh)
 
     def _new(self, previewed: str | None) -> Approval:
         call, now = self._call, time.time()
+        if parts := dict.fromkeys(f"{p.name} ({p.risk})" for p in call.tool.policy.parts):
+            covered = COVERS.say(call.language, parts=", ".join(parts))
+            previewed = f"{covered}\n{previewed}" if previewed else covered
         return Approval(
             id=f"apr_{secrets.token_hex(6)}",
             shelf=self._storage.shelf,

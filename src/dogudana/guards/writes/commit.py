@@ -22,6 +22,8 @@ from dogudana.guards.log import row_of
 from dogudana.guards.run import unreachable
 from dogudana.guards.storage import Storage
 from dogudana.guards.writes.once import SETTLE_IT, fingerprint, stored_form
+from dogudana.guards.writes.rate import counted_as
+from dogudana.guards.writes.steps import with_steps
 from dogudana.store import tables
 from dogudana.text import Phrase, SetupError
 
@@ -38,7 +40,13 @@ IF_HARMLESS = Phrase(
 )
 
 # Another shelf, upstream, gives these before it runs anything.
-_REFUSALS = (Code.NOT_ALLOWED, Code.APPROVAL_REQUIRED, Code.REJECTED_BY_HUMAN, Code.RATE_LIMITED)
+_REFUSALS = (
+    Code.TOOL_CHANGED,
+    Code.NOT_ALLOWED,
+    Code.APPROVAL_REQUIRED,
+    Code.REJECTED_BY_HUMAN,
+    Code.RATE_LIMITED,
+)
 # The category of the first is guessed from a server's words, and the second follows a run.
 _NOT_VOUCHED_FOR = (Code.TOOL_FAILED, "RESULT_TOO_LARGE")
 
@@ -63,12 +71,12 @@ async def commit(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     finally:
         if renewing:
             renewing.cancel()
-        if _may_have_written(call, result):
-            for ancestor in call.ancestors:
-                ancestor.trace.has_nested_write = True
+        call.trace.may_have_written = _may_have_written(call, result)
         await storage.surely(_end(call, storage, beginning, result))
-    if result.error and call.once_keys and _may_have_written(call, result):
-        if _is_answered_step(call, result):
+    if call.trace.has_nested_write:
+        result = with_steps(result, call)
+    if result.error and call.once_keys and call.trace.may_have_written:
+        if _is_answered_step(call, result) or call.tool.policy.uses:
             return result
         hint = SETTLE_IT.say(call.language, id=call.id)
         if result.error.code == Code.TOOL_FAILED:
@@ -95,13 +103,24 @@ def _begin(call: Call, storage: Storage) -> None:
                 caller=call.caller.name,
                 lifetime=call.tool.policy.once_for,
             )
-            tables.keys.take(store, connection, call.once_keys, action)
+            if call.resumes:
+                tables.keys.take_over(connection, call.resumes)
+            # A nested write has an idempotency key only as a step of its parent's action.
+            parent = call.parent if call.idempotency_key else None
+            own, step = (
+                (call.once_keys[:-1], call.once_keys[-1:]) if parent else (call.once_keys, ())
+            )
+            tables.keys.take(store, connection, own, action)
+            if parent:
+                tables.keys.take_step(store, connection, step[0], action, parent.once_keys[0])
         if call.approval_id:
             tables.approvals.spend(connection, call.approval_id)
         if rate := call.tool.policy.rate:
-            tables.rates.take(store, connection, storage.shelf, call.tool.key, rate, call.id)
+            tables.rates.take(store, connection, storage.shelf, counted_as(call), rate, call.id)
         tables.calls.put(store, connection, [row])
     call.trace.recorded = True
+    # What the interrupted call wrote stays written, whatever becomes of this one.
+    call.trace.has_nested_write = call.resumes is not None
 
 
 async def _renew(call: Call, storage: Storage) -> None:
@@ -148,7 +167,11 @@ def _close(call: Call, storage: Storage, result: Result | None) -> None:
 def _is_answered_step(call: Call, result: Result) -> bool:
     """An agent's key only stops a resumed run from repeating a step, which replays its error."""
     is_answered = result.error is not None and result.error.code == Code.TOOL_FAILED
-    return is_answered and call.client.run_id is not None and not call.tool.policy.once
+    return (
+        is_answered
+        and call.client.run_id is not None
+        and not (call.tool.policy.once or call.trace.has_nested_write)
+    )
 
 
 def _may_have_written(call: Call, result: Result | None) -> bool:

@@ -87,9 +87,9 @@ async def once(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     deadline = time.monotonic() + call.tool.policy.timeout
     while True:
         first = await asyncio.to_thread(earlier_action, call, storage)
-        if first is None:
+        if first is None or can_resume(call, first):
             try:
-                return await proceed(call)
+                return await proceed(replace(call, resumes=first.call_id) if first else call)
             except tables.keys.KeyTakenError:
                 continue
         if first.is_running and _is_same(call, first) and time.monotonic() < deadline:
@@ -166,6 +166,13 @@ def earlier_action(call: Call, storage: Storage) -> Held | None:
         key=lambda one: (_is_own(call, one), _is_same(call, one), bool(one.done_at)),
         default=None,
     )
+
+
+def can_resume(call: Call, first: Held) -> bool:
+    """A tool with `uses` writes through its parts, and each of those writes has its own key."""
+    was_interrupted = first.done_at is None and not first.is_running
+    is_repeat = _is_own(call, first) and _is_same(call, first)
+    return bool(call.tool.policy.uses) and was_interrupted and is_repeat
 
 
 def refusal_for(call: Call, first: Held) -> Problem | None:

@@ -1,9 +1,9 @@
-"""At most so many runs of a tool in any such period, by all callers and processes together."""
+"""At most so many runs of a tool in any such period, in all or for each caller."""
 
 import asyncio
 import math
 
-from dogudana.core import Call, Category, Code, Problem, Proceed, Result
+from dogudana.core import Call, Category, Code, Problem, Proceed, Result, digest
 from dogudana.guards.storage import Storage
 from dogudana.store import tables
 from dogudana.text import Phrase
@@ -26,7 +26,7 @@ async def rate(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
 
     def check() -> None:
         with storage.store().reading() as connection:
-            tables.rates.check(connection, storage.shelf, call.tool.key, limit)
+            tables.rates.check(connection, storage.shelf, counted_as(call), limit)
 
     try:
         await asyncio.to_thread(check)
@@ -37,4 +37,14 @@ async def rate(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     hint = WAIT.say(language, wait=wait)
     return Result.failed(
         Problem(Code.RATE_LIMITED, Category.TRANSIENT, message, hint, True, retry_after=wait)
+    )
+
+
+def counted_as(call: Call) -> str:
+    """The name of the window that the call counts in."""
+    limit = call.tool.policy.rate
+    return (
+        f"{call.tool.key}/{digest(call.caller.name)}"
+        if limit and limit.per_caller
+        else call.tool.key
     )

@@ -27,6 +27,7 @@ from dogudana.core import (
     Source,
     UnreachableError,
 )
+from dogudana.core.snapshot import by_name
 from dogudana.masking import Mask
 from dogudana.mcp.client.connection import Connection
 from dogudana.mcp.client.errors import REQUEST_ERRORS, BadAnswerError, TransportError
@@ -75,6 +76,10 @@ ALLOW_LONGER = Phrase(
     "MCP サーバーであることを確認してください。起動が遅い場合は `timeout` を延ばしてください。",
 )
 ITS_ERROR = Phrase("It answered: {message}.", "応答: {message}。")
+CHANGED_MEANWHILE = Phrase(
+    "It changed this tool while the call waited.",
+    "呼び出しの待機中に、このツールが変更されました。",
+)
 STOPPED = Phrase("It is not running.", "停止しています。")
 
 
@@ -114,6 +119,7 @@ class Upstream(Source):
         self._connection: Connection | None = None
         self._transport: Transport | None = None
         self._was_called = False
+        self._definitions: dict[str, Definition] = {}
         # What the next connection inherits from the last.
         self._entries: list[JsonObject] | None = None
         self._discover = True
@@ -145,18 +151,24 @@ class Upstream(Source):
                 self._supervising.cancel()
             await first_of(self._supervising)
 
+    def masked(self, value: Json) -> Json:
+        return self._mask.credentials(value)
+
     async def ready(self) -> None:
         try:
             await self._connected()
         except TransportError as error:
             raise self._public(error, self.language) from None
 
-    async def _run(self, name: str, call: Call) -> Result:
+    async def _run(self, definition: Definition, call: Call) -> Result:
         deadline = time.monotonic() + call.tool.policy.timeout
         writes = call.tool.policy.risk is not Risk.READ
-        params = {"name": name, "arguments": call.arguments}
+        params = {"name": definition.name, "arguments": call.arguments}
         try:
             connection = await self._connected()
+            if self._definitions.get(definition.name) != definition:
+                # The guards passed this call for a tool that is no longer the server's.
+                raise TransportError(CHANGED_MEANWHILE(), sent=False)
             self._was_called = True
             raw = checked(
                 await connection.call("tools/call", params, call.client, deadline, writes)
@@ -320,8 +332,9 @@ class Upstream(Source):
     def _learn_tools(self, entries: list[JsonObject]) -> None:
         if entries != self._entries:
             self._entries = entries
-            definitions = map(Definition.from_mcp, entries)
-            self.offers = [Offer(each, partial(self._run, each.name)) for each in definitions]
+            definitions = list(map(Definition.from_mcp, entries))
+            self._definitions = by_name(definitions)
+            self.offers = [Offer(each, partial(self._run, each)) for each in definitions]
 
     def _announce_lists(self) -> None:
         """After a restart, anything may have changed."""

@@ -82,7 +82,7 @@ class Gateway:
         self._server_info = self.server.server_info_stamp
         self._shelf = shelf
         self._anyone = Caller("", role)
-        self._resources = Resources(shelf.catalog.sources, shelf.settings, shelf.language)
+        self._resources = Resources(shelf.catalog, shelf.language)
         self._subscriptions = Subscriptions(self._resources, closing)
         self._handlers: dict[str, _Handler] = {
             "tools/list": self._list_tools,
@@ -141,9 +141,7 @@ class Gateway:
         """Over HTTP, one client's roots would become everybody's."""
         client = self._client(ctx, self._anyone)
         if client.session == STDIO and "roots" in client.capabilities:
-            sources = self._shelf.catalog.sources.values()
-            told = (source.request(ROOTS_CHANGED, {}, client) for source in sources)
-            await asyncio.gather(*told, return_exceptions=True)
+            await self._shelf.catalog.lifecycle.share_roots(client)
 
     async def _dispatch(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         if ctx.request_id is None:
@@ -221,7 +219,7 @@ class Gateway:
             raise ProtocolError(INVALID_REQUEST, TOO_DEEP.say(language, limit=MAX_DEPTH))
         validate_client_request(ctx.method, ctx.protocol_version, checked)
         family = ctx.method.partition("/")[0]
-        if family in ("prompts", "resources") and not self._resources.servers_with(family):
+        if family in ("prompts", "resources") and family not in replies.capabilities(self._shelf):
             raise ProtocolError(METHOD_NOT_FOUND, "Method not found", ctx.method)
         if params.get("cursor"):
             raise ProtocolError(INVALID_PARAMS, BAD_CURSOR.say(language))

@@ -7,7 +7,16 @@ import pydantic_core
 from mcp_types import SERVER_INFO_META_KEY
 from mcp_types.methods import CACHEABLE_METHODS
 
-from dogudana.core import Definition, Json, JsonObject, ProtocolError, Result, compact, text_block
+from dogudana.core import (
+    Definition,
+    Json,
+    JsonObject,
+    ProtocolError,
+    Result,
+    Snapshot,
+    compact,
+    text_block,
+)
 from dogudana.core.values import tag_numbers
 from dogudana.results import NOTICE_KEY
 from dogudana.shelf import Shelf
@@ -23,7 +32,11 @@ _STATELESS_KEYS = ("resultType", "ttlMs", "cacheScope")
 
 def capabilities(shelf: Shelf) -> JsonObject:
     offered: JsonObject = {"tools": {"listChanged": True}, "logging": {}}
-    for source in shelf.catalog.sources.values():
+    known = shelf.catalog.review.snapshots
+    # A server that is starting for the first time may turn out to have anything.
+    if shelf.catalog.lifecycle.starting.keys() - known.keys():
+        known = {"": Snapshot(capabilities=dict.fromkeys(("prompts", "resources", "completions")))}
+    for source in known.values():
         if "prompts" in source.capabilities:
             offered["prompts"] = {"listChanged": True}
         if "resources" in source.capabilities:
@@ -38,7 +51,7 @@ def instructions(shelf: Shelf, role: str | None) -> str:
     catalog = shelf.catalog
     everything, seen = catalog.tools(), set(catalog.tools(role))
     sections = []
-    for server, source in catalog.sources.items():
+    for server, source in catalog.review.snapshots.items():
         own = [tool for tool in everything if tool.server == server]
         allowed = {tool.offer.definition.name for tool in own if tool in seen}
         if not source.instructions or (own and not allowed):

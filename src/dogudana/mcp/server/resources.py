@@ -3,14 +3,13 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
 from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND
 
-from dogudana.config.settings import ShelfSettings
 from dogudana.core import (
     Client,
     JsonObject,
@@ -18,10 +17,10 @@ from dogudana.core import (
     Policy,
     ProtocolError,
     Role,
-    Source,
     UnreachableError,
 )
 from dogudana.guards.within import allows_resource
+from dogudana.shelf.catalog import Catalog
 from dogudana.text import Phrase
 
 LIST_SECONDS = 5
@@ -63,17 +62,15 @@ PROMPTS = Listing("prompts/list", "prompts", "prompts", "name")
 class Resources:
     """Raises `ProtocolError` alone. What a role may not have fails as if it did not exist."""
 
-    def __init__(
-        self, sources: Mapping[str, Source], settings: ShelfSettings, language: Language
-    ) -> None:
-        self._sources = sources
-        self._settings = settings
+    def __init__(self, catalog: Catalog, language: Language) -> None:
+        self._catalog = catalog
         self._language = language
         # Kept while a server is down, so that its URIs are not sent to another.
         self._listed: dict[tuple[Listing, str], list[str]] = {}
 
     def servers_with(self, capability: str) -> list[str]:
-        return [name for name, source in self._sources.items() if capability in source.capabilities]
+        known = self._catalog.review.snapshots
+        return [name for name in known if capability in known[name].capabilities]
 
     def forget(self, server: str) -> None:
         """The server's lists have changed."""
@@ -91,7 +88,7 @@ class Resources:
 
     async def read(self, uri: str, role: Role, client: Client) -> JsonObject:
         server, result = await self._ask_holder("resources/read", uri, role, client)
-        own = self._settings.servers.get(server)
+        own = self._catalog.settings.servers.get(server)
         if is_unrestricted(role) and not (own and own.within):
             return result
         # Reading a folder may give its children.
@@ -174,7 +171,9 @@ class Resources:
             prefix, suffix = self._affixes(server)
             if name.startswith(prefix) and name.removeprefix(prefix).endswith(suffix):
                 own_names[server] = name.removeprefix(prefix).removesuffix(suffix)
-        servers = list(own_names) if role.allows_prompt(name) else []
+        lock = self._catalog.lock
+        reviewed = [s for s, own in own_names.items() if s not in lock or own in lock[s].prompts]
+        servers = reviewed if role.allows_prompt(name) else []
         if len(servers) == 1:
             return servers[0], own_names[servers[0]]
         if servers and not (self._knows(PROMPTS) and self._lister(PROMPTS, servers, name.__eq__)):
@@ -213,6 +212,12 @@ class Resources:
             return []
         prefix, suffix = self._affixes(server) if listing is PROMPTS else ("", "")
         listed, key = result.get(listing.field), listing.identity
+        if listing is PROMPTS and isinstance(listed, list) and server in self._catalog.lock:
+            reviewed = self._catalog.lock[server].prompts
+            names = (entry.get(key) for entry in listed if isinstance(entry, dict))
+            listed = [
+                reviewed[name] for name in names if isinstance(name, str) and name in reviewed
+            ]
         entries = [
             entry | {key: prefix + entry[key] + suffix}
             for entry in (listed if isinstance(listed, list) else ())
@@ -225,14 +230,16 @@ class Resources:
     async def _ask(
         self, server: str, method: str, params: JsonObject, client: Client, most: float = 0
     ) -> JsonObject:
-        source = self._sources[server]
-        if method.endswith("subscribe") and not source.capabilities["resources"].get("subscribe"):
-            return {}
-        own = self._settings.servers.get(server)
-        seconds = (own and own.timeout) or self._settings.timeout or Policy().timeout
+        source = self._catalog.sources[server]
+        own = self._catalog.settings.servers.get(server)
+        seconds = (own and own.timeout) or self._catalog.settings.timeout or Policy().timeout
         seconds = min(seconds, most or seconds)
         try:
             async with asyncio.timeout(seconds):
+                await self._catalog.lifecycle.started(server)
+                offered = source.capabilities.get("resources", {})
+                if method.endswith("subscribe") and not offered.get("subscribe"):
+                    return {}
                 return await source.request(method, params, client)
         except TimeoutError:
             failure = TOO_SLOW(server=server, seconds=seconds)
@@ -241,11 +248,11 @@ class Resources:
         raise ProtocolError(INTERNAL_ERROR, failure.say(self._language))
 
     def _is_within(self, server: str, uri: str) -> bool:
-        own = self._settings.servers.get(server)
+        own = self._catalog.settings.servers.get(server)
         return not (own and own.within) or allows_resource(uri, own.within, own.deny)
 
     def _affixes(self, server: str) -> tuple[str, str]:
-        own = self._settings.servers.get(server)
+        own = self._catalog.settings.servers.get(server)
         return (own.prefix, own.suffix) if own else ("", "")
 
     def _no_resource(self, uri: str) -> ProtocolError:

@@ -2,7 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from copy import deepcopy
+from types import MappingProxyType
 from typing import Any
 
 from dogudana.core import Call, Json, Language
@@ -30,6 +32,11 @@ class Context:
     @property
     def role(self) -> str | None:
         return self._call.caller.role
+
+    @property
+    def claims(self) -> Mapping[str, Any]:
+        """What the caller's token, or `claims=`, says of them."""
+        return MappingProxyType(deepcopy(dict(self._call.caller.claims)))
 
     @property
     def language(self) -> Language:

@@ -1,0 +1,46 @@
+"""Task-level tools: what `uses` names, and the risk and approval that follow from it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from dogudana.core import Part, Tool, digest
+from dogudana.shelf.overlay import Overlay
+from dogudana.text import Message, Phrase, nearest
+
+NO_PART = Phrase(
+    "it uses `{name}`, which is not on the shelf (nearest: {nearest}).",
+    "シェルフにない `{name}` を uses に指定しています (近い名前: {nearest})。",
+)
+
+
+def with_parts(task: Tool, overlay: Overlay, tools: Sequence[Tool]) -> Tool:
+    own = [(name, tool) for name in task.policy.uses for tool in _named(name, task, tools)]
+    reached = [tool for _, tool in own]
+    for tool in reached:  # It grows, to the parts of parts.
+        inner = (one for name in tool.policy.uses for one in _named(name, tool, tools))
+        reached += (one for one in dict.fromkeys(inner) if one not in reached)
+    risk = max((tool.policy.risk for tool in (task, *reached)), key=lambda risk: risk.level)
+    is_gated = any(tool.policy.needs_approval for tool in reached)
+    task = overlay.at_least(risk if risk is not task.policy.risk else None, is_gated).tool()
+    named = [*own, *(("", tool) for tool in reached[len(own) :])]
+    parts = tuple(
+        Part(name, t.server, t.key, t.name, t.policy.risk, digest(t.offer.definition.to_mcp()))
+        for name, t in named
+    )
+    return replace(task, policy=replace(task.policy, parts=parts))
+
+
+def missing_parts(task: Tool, tools: Sequence[Tool]) -> Iterator[Message]:
+    for name in task.policy.uses:
+        if not _named(name, task, tools):
+            close = ", ".join(nearest(name, (t.key for t in tools), limit=1, cutoff=0)) or "-"
+            yield NO_PART(name=name, nearest=close)
+
+
+def _named(name: str, task: Tool, tools: Sequence[Tool]) -> list[Tool]:
+    """By its own source's name for it, else the shelf file's, else the model's."""
+    return (
+        [t for t in tools if t.source is task.source and t.offer.definition.name == name]
+        or [t for t in tools if t.key == name]
+        or [t for t in tools if t.name == name]
+    )
