@@ -177,12 +177,14 @@ class Loader:
         except SetupError as error:
             # Commands that start no server, such as `log`, need none of their secrets.
             return _Unusable(error)
+        keys["env"] = server.inherited() | keys["env"]
         login_store = self.store if server.oauth else None
         return Upstream(
             name,
             **keys,
             cwd=server.cwd,
             timeout=server.timeout,
+            start_timeout=server.start_timeout,
             language=language,
             login_store=login_store,
         )

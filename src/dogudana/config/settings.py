@@ -1,6 +1,7 @@
 """The keys of the shelf file."""
 
 import json
+import os
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -145,6 +146,17 @@ def _any_match(names: Iterable[str], patterns: Iterable[str]) -> bool:
     return any(name == p or fnmatchcase(name, p) for p in patterns for name in names)
 
 
+def _last_match(names: Iterable[str], patterns: list[str]) -> bool:
+    """As in .gitignore: "!" negates a pattern, and the last one that matches decides."""
+    matching = (p for p in reversed(patterns) if _any_match(names, [p.removeprefix("!")]))
+    return not next(matching, "!").startswith("!")
+
+
+def _spellings(names: Iterable[str]) -> list[str]:
+    """Clients write `a.b` as `a_b`, and so do the restrictions that come from them."""
+    return [each for name in names for each in (name, re.sub(r"[^A-Za-z0-9_-]", "_", name))]
+
+
 def _checked_fixed(value: Any) -> Any:
     if _LOOKS_BOUND.search(compact(value := _as_json(value))):
         raise _refusal(USE_BIND)
@@ -208,6 +220,10 @@ class ServerSettings(Limits):
     """Its arguments."""
     env: dict[str, str] = {}
     """Its environment, beyond a few basic variables such as PATH and HOME."""
+    inherit_env: list[str] = []
+    """Patterns of further variables that it gets from our environment. "!NAME" keeps one back."""
+    start_timeout: Annotated[PositiveFloat, Field(allow_inf_nan=False)] | None = None
+    """Seconds that it may take to start. By default its own `timeout`, or else 30."""
     cwd: Place | None = None
     """The folder that it starts in. By default, the shelf file's."""
     url: str | None = None
@@ -226,6 +242,8 @@ class ServerSettings(Limits):
     """Patterns of the server's own names for the tools to serve. An empty list means none."""
     exclude: list[str] = []
     """Patterns of its tools that are never served, whatever `only` says."""
+    ask: list[str] = []
+    """Patterns of its tools that need a person's yes, whatever their risk. "!NAME" spares one."""
     within: Place | None = None
     """The folder that every path given to its tools is confined to."""
     deny: list[str] = []
@@ -243,6 +261,7 @@ class ServerSettings(Limits):
     def launch(self) -> str:
         """A digest of what it is started with, as against what the shelf lays over it."""
         overlays = {"prefix", "suffix", "only", "exclude", "within", "deny", *Limits.model_fields}
+        overlays |= {"ask", "start_timeout"}
         return digest(self.model_dump(exclude=overlays, exclude_defaults=True))
 
     def key_of(self, tool: str) -> str:
@@ -254,7 +273,19 @@ class ServerSettings(Limits):
         return (self.only is None or _any_match(names, self.only)) and not self.excludes(*names)
 
     def excludes(self, *names: str) -> bool:
-        return _any_match(names, self.exclude)
+        return _any_match(_spellings(names), self.exclude)
+
+    def asks(self, *names: str) -> bool:
+        return _last_match(_spellings(names), self.ask)
+
+    def inherited(self) -> dict[str, str]:
+        """Our own variables are never passed on: they may hold the store's password."""
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if _last_match([name, name.upper()], self.inherit_env)
+            and not name.startswith("DOGUDANA_")
+        }
 
 
 class ParameterSettings(Table):

@@ -154,6 +154,8 @@ class Overlay:
         gate = self._limit("approval") or "destructive"
         conditions = {self._own_name(n): c for n, c in (table.approval_if or {}).items()}
         is_gated = gate != "off" and risk.level >= Risk(gate).level
+        if (server := self._context.server) and table.approval != "off":
+            is_gated |= server.asks(self._offer.definition.name, *self._offer.aliases)
         within, paths = _path_rules(self._offer.definition, parameters, self._context.server, risk)
         names = {*self._known, *self._renamed}
         secret = {n for name, p in table.parameters.items() if p.secret for n in (name, p.name)}

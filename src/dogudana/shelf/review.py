@@ -96,10 +96,12 @@ class Review:
             return self._hold(server, offer, Hold.ADDED, None)
         if old == offer.definition:
             return offer
-        current = Definition.from_mcp(source.masked(offer.definition.to_mcp()))
+        current = Definition.from_mcp(source.masked(offer.definition.to_mcp()) | {"name": name})
         if old == current:
             return offer
         kinds = {change.kind for change in tool_changes(old, current)}
+        if self._outgrew_its_declared_risk(server, old, current):
+            kinds.add(Kind.RISKIER)
         for kind in (Kind.RISKIER, Kind.BREAKING):
             if kind in kinds:
                 return self._hold(server, replace(offer, definition=current), Hold(kind), old)
@@ -118,10 +120,14 @@ class Review:
             return offer
         if self._tables.ruled_by_patterns(key) & (old.parameters.keys() - new.parameters.keys()):
             return self._hold(server, offer, Hold.BREAKING, old)
-        declared = [t.risk.level for t in self._tables.of(key, old.parameters).values() if t.risk]
-        if declared and is_riskier(old, new) and assess(new)[0].level > min(declared):
+        if self._outgrew_its_declared_risk(server, old, new):
             return self._hold(server, offer, Hold.RISKIER, old)
         return offer
+
+    def _outgrew_its_declared_risk(self, server: str, old: Definition, new: Definition) -> bool:
+        tables = self._tables.of(self._server(server).key_of(old.name), old.parameters)
+        declared = [table.risk.level for table in tables.values() if table.risk]
+        return bool(declared) and is_riskier(old, new) and assess(new)[0].level > min(declared)
 
     def _hold(self, server: str, offer: Offer, hold: Hold, old: Definition | None) -> Offer:
         current = None if hold is Hold.REMOVED else offer.definition
@@ -136,7 +142,9 @@ class Review:
         for name, old in remembered.tools.items() if remembered else ():
             key = settings.key_of(name)
             if name not in present and (
-                settings.excludes(name) or self._tables.is_ruled(key, old.parameters)
+                settings.excludes(name)
+                or settings.asks(name)
+                or self._tables.is_ruled(key, old.parameters)
             ):
                 yield name, old
 

@@ -99,6 +99,7 @@ class Upstream(Source):
         url: str | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float | None = None,
+        start_timeout: float | None = None,
         language: Language = "en",
         login_store: Callable[[], Store] | None = None,
     ) -> None:
@@ -108,7 +109,7 @@ class Upstream(Source):
         self._url = url or ""
         self._headers = {name: text.strip() for name, text in (headers or {}).items()}
         self._login_store = login_store
-        self._timeout = timeout
+        self._timeout, self._start_timeout = timeout, start_timeout
         # An inherited proxy's address may hold a password too.
         words = [*args, self._url, *inherited_variables().values()]
         self._mask = Mask({**(env or {}), **self._headers}, words)
@@ -278,6 +279,7 @@ class Upstream(Source):
     async def _connect(self) -> AsyncIterator[Connection]:
         """A connection to a server that has listed its tools, or `TransportError`."""
         seconds = max(self._timeout, SHORTEST_START_SECONDS) if self._timeout else START_SECONDS
+        seconds = self._start_timeout or seconds
         # Some old servers die of `server/discover`, so a second process gets the handshake alone.
         deadline = None
         for last_try, discover in enumerate((self._discover, not self._discover)):
