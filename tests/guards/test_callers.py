@@ -38,7 +38,7 @@ async def test_bound_parameters_of_a_proxied_tool_come_from_the_caller_alone(tmp
     )
     async with Shelf.load(tmp_path) as shelf:
 
-        async def call(caller, customer, **arguments):
+        async def call(caller, customer, /, **arguments):
             claims = {"shop": {"customer": customer}}
             return await shelf.call("list_orders", arguments, caller=caller, claims=claims)
 
