@@ -1,4 +1,4 @@
-"""What programs may rely on. A line of surface.txt is never changed or removed, only added.
+"""What programs may rely on. A line leaves surface.txt only with a step in CHANGELOG.md.
 
 `python -m tests.release.test_surface` adds the new ones.
 """
