@@ -71,7 +71,7 @@ def resend(folder, store, name, resends):
 
 def race(folder, store, name, resends, chance):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["__main__", "dogudana.shelf.calls"])
+    context.set_forkserver_preload(["__main__", "dogudana.shelf.dispatcher"])
 
     def started():
         process = context.Process(target=resend, args=(folder, store, name, resends))

@@ -9,10 +9,10 @@ from typing import Self
 from dogudana.config.lock_file import Lock
 from dogudana.config.settings import ShelfSettings
 from dogudana.core import Language, Offer, Role, Source, Tool
+from dogudana.shelf.held_tools import Review
 from dogudana.shelf.lifecycle import Lifecycle, Listener
 from dogudana.shelf.memory import Memory
 from dogudana.shelf.mentions import renamed, unmentioning
-from dogudana.shelf.review import Review
 from dogudana.shelf.toolset import OverlaidTools, Toolset
 from dogudana.text import Message, Phrase, SetupError
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from dogudana.core import JsonObject
 from dogudana.diff import Kind, tool_changes
 from dogudana.diff.holds import why_held
+from dogudana.shelf.held_tools import HeldTool
 from dogudana.shelf.lifecycle import TOOLS_CHANGED
-from dogudana.shelf.review import HeldTool
 from dogudana.text import Message, Phrase, SetupError, visible
 from dogudana.text.phrases import lines
 

@@ -30,8 +30,8 @@ from dogudana.text import Phrase, SetupError, user_path
 
 if TYPE_CHECKING:
     from dogudana.guards.storage import Storage
-    from dogudana.shelf.calls import Dispatcher
     from dogudana.shelf.declaring import Declarations
+    from dogudana.shelf.dispatcher import Dispatcher
     from dogudana.shelf.search_mode import SearchMode
     from dogudana.store.database import Store
 
@@ -313,7 +313,7 @@ class Shelf:
     @cached_property
     def dispatcher(self) -> Dispatcher:
         from dogudana.guards.writes.approve import Gate
-        from dogudana.shelf.calls import Dispatcher
+        from dogudana.shelf.dispatcher import Dispatcher
 
         settings = self.settings
         webhook = expanded(settings.approval_webhook, "approval_webhook")

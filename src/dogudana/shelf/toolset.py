@@ -15,7 +15,7 @@ from dogudana.core import Language, Offer, Part, Policy, Risk, Role, Source, Too
 from dogudana.schema.normalize import normalize
 from dogudana.shelf.mentions import renamed, unmentioning, with_texts
 from dogudana.shelf.overlay import Overlay, SourceContext
-from dogudana.shelf.tasks import missing_parts, with_parts
+from dogudana.shelf.task_tools import missing_parts, with_parts
 from dogudana.text import Message, Phrase, nearest
 
 NO_TOOL = Phrase(

@@ -17,7 +17,7 @@ from dogudana.core import (
     compact,
     text_block,
 )
-from dogudana.mcp.client.categories import diagnose
+from dogudana.mcp.client.error_categories import diagnose
 from dogudana.mcp.client.results import tool_result
 from tests.support.upstreams import Faulty, Person, limit_results
 

@@ -17,7 +17,7 @@ from dogudana.core import (
     nests_deeper,
     text_block,
 )
-from dogudana.mcp.client.categories import CHECK_EFFECT, diagnose
+from dogudana.mcp.client.error_categories import CHECK_EFFECT, diagnose
 from dogudana.mcp.client.errors import TOO_DEEP, TOO_LARGE, BadAnswerError
 from dogudana.text import Message, Phrase, shorten
 
