@@ -102,11 +102,6 @@ _LABEL = re.compile(
     r"^[^\w\[<]*(?:\[[^\]]{0,40}\]|<\w+>|[\w ]{0,20} \||(?:purpose|description|start here):)?\W*",
     re.I,
 )
-_ASIDE = re.compile(
-    r"[.;:] (?:(?:it|this|this tool) )?(?:also|as a side[- ]effect,?(?: it)?) (\w+s [^.]+)"
-    r"|。\s*(?:同時に|あわせて|併せて|副作用として)、?([^。]+ます)",
-    re.I,
-)
 _NEGATION = vocabulary("not never without no cannot doesn don")
 _CLAUSE_STARTS = vocabulary("and or then optionally also")
 _SERIES = re.compile(r"[A-Za-z]+(?:(?:, |/)[A-Za-z]+)+(?=,? (?:and|or) |(?<=[a-z]) (?:an?|the) )")
@@ -145,13 +140,6 @@ def said_verbs(description: str) -> tuple[str, ...]:
             if main or joined or (verbs and at < in_series):
                 verbs.append(verb)
     return tuple(verbs)
-
-
-def side_effects(description: str) -> list[str]:
-    """The changes that later sentences own up to, as in "Also marks them as read"."""
-    clauses = (found[1] or found[2] for found in _ASIDE.finditer(description[:1000]))
-    verbs = (verb for clause in clauses for verb in said_verbs(clause))
-    return [verb for verb in verbs if RISK_OF_VERB[verb] is not Risk.READ and verb not in RUNNING]
 
 
 def name_verbs(name: str) -> tuple[str, ...]:

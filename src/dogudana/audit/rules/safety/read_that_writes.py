@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, rule, sample
@@ -8,9 +9,14 @@ from dogudana.inference.verbs import (
     RUNNING,
     name_verbs,
     said_verbs,
-    side_effects,
 )
 from dogudana.text import Phrase
+
+_ASIDE = re.compile(
+    r"[.;:] (?:(?:it|this|this tool) )?(?:also|as a side[- ]effect,?(?: it)?) (\w+s [^.]+)"
+    r"|。\s*(?:同時に|あわせて|併せて|副作用として)、?([^。]+ます)",
+    re.I,
+)
 
 
 @rule(
@@ -43,7 +49,11 @@ from dogudana.text import Phrase
 def read_that_writes(tool: Subject) -> Iterator[Hit]:
     if tool.reads or tool.choice or tool.code:
         return
-    verbs = [*name_verbs(tool.name), *said_verbs(tool.description), *side_effects(tool.description)]
+    verbs = [
+        *name_verbs(tool.name),
+        *said_verbs(tool.description),
+        *_side_effects(tool.description),
+    ]
     if "replace" in verbs:
         return
     reads = [
@@ -54,3 +64,10 @@ def read_that_writes(tool: Subject) -> Iterator[Hit]:
     writes = [verb for verb in verbs if RISK_OF_VERB[verb] is not Risk.READ and verb not in RUNNING]
     if reads and writes and (verbs[0] in reads or verbs[0] == "manage"):
         yield Hit("/description", read=reads[0], write=writes[0])
+
+
+def _side_effects(description: str) -> list[str]:
+    """The changes that later sentences own up to, as in "Also marks them as read"."""
+    clauses = (found[1] or found[2] for found in _ASIDE.finditer(description[:1000]))
+    verbs = (verb for clause in clauses for verb in said_verbs(clause))
+    return [verb for verb in verbs if RISK_OF_VERB[verb] is not Risk.READ and verb not in RUNNING]
