@@ -9,7 +9,7 @@ from types import FrameType
 
 import click
 
-from dogudana.cli.output import say
+from dogudana.cli.output import said, say
 from dogudana.text import SetupError, visible
 
 COMMANDS = {
@@ -17,6 +17,8 @@ COMMANDS = {
     "rules": "List the audit's rules, or explain one.",
     "export": "Print the tools as a model API takes them.",
     "init": "Write a shelf.toml for a server or a client's config.",
+    "diff": "Compare two versions of some tools, and class each change.",
+    "lock": "Show how the tools have changed, and accept that into the lock file.",
     "serve": "Serve the shelf over MCP.",
     "call": "Make one call through the guards.",
     "approvals": "List, approve and reject calls that wait for a person.",
@@ -76,7 +78,8 @@ def app() -> None:
 
 class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(visible(record.getMessage()), file=sys.stderr)
+        remark = click.get_current_context(silent=True) and getattr(record, "remark", None)
+        print(visible(said(remark or record.getMessage())), file=sys.stderr)
 
 
 def _interrupt(_: int, frame: FrameType | None) -> None:

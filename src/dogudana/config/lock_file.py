@@ -1,15 +1,18 @@
 """`NAME.lock`: the definitions that a shelf's owner has reviewed, as indented JSON."""
 
 import json
+import os
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from pydantic import TypeAdapter, ValidationError, with_config
+from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from dogudana.core import JsonObject, Snapshot
-from dogudana.text import Phrase, SetupError, read_text
+from dogudana.core import JsonObject, Snapshot, dump_json, load_json
+from dogudana.text import Phrase, SetupError, read_text, visible
 
 FORMAT = 1
 Lock: TypeAlias = Mapping[str, Snapshot]
@@ -26,17 +29,21 @@ TOO_NEW = Phrase(
     "{file} の形式は {found} ですが、この Dogudana が読めるのは {known} までです。"
     "Dogudana を更新してください。",
 )
+UNWRITABLE = Phrase("{file}: can't be written: {reason}.", "{file}: 書き込めません: {reason}。")
 
 
-@with_config(extra="allow")
 class _Named(TypedDict):
     name: str
+
+
+class _Tool(_Named):
+    inputSchema: Any
 
 
 class _Server(TypedDict):
     instructions: str | None
     capabilities: dict[str, Any]
-    tools: list[_Named]
+    tools: list[_Tool]
     prompts: list[_Named]
 
 
@@ -54,11 +61,14 @@ def read_lock(path: Path) -> Lock | None:
     if not (path.exists() or path.is_symlink()):
         return None
     try:
-        value = json.loads(read_text(path), object_pairs_hook=_without_repeats)
+        value = load_json(read_text(path), object_pairs_hook=_without_repeats)
         found = value.get("dogudana_lock") if isinstance(value, dict) else None
         if isinstance(found, int) and found > FORMAT:
             raise SetupError(TOO_NEW(file=path, found=found, known=FORMAT))
         TypeAdapter(_File).validate_python(value, strict=True)
+        for server in value["servers"].values():
+            for kind in ("tools", "prompts"):
+                _without_repeats([(entry["name"], entry) for entry in server[kind]])
     except ValidationError as error:
         fault = error.errors()[0]
         reason = f"/{'/'.join(map(str, fault['loc']))}: {fault['msg']}"
@@ -74,14 +84,32 @@ def lock_text(lock: Lock) -> str:
     for server in servers.values():
         for kind in ("tools", "prompts"):
             server[kind].sort(key=lambda entry: entry["name"])
-    return (
-        json.dumps({"dogudana_lock": FORMAT, "servers": servers}, ensure_ascii=False, indent=2)
-        + "\n"
-    )
+    text = dump_json({"dogudana_lock": FORMAT, "servers": servers}, ensure_ascii=False, indent=2)
+    # Japanese stays readable. What a reviewer could not see, or UTF-8 not hold, is an escape.
+    hidden = {ord(c): json.dumps(c)[1:-1] for c in set(text) if visible(c) != c}
+    return text.translate(hidden) + "\n"
+
+
+def write_lock(path: Path, lock: Lock) -> None:
+    """Replaced whole, so that a running shelf never reads half of it."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(lock_text(lock).encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise SetupError(UNWRITABLE(file=path, reason=error.strerror)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _without_repeats(members: list[tuple[str, Any]]) -> JsonObject:
-    """A bad merge can leave a key twice, and the reviewer may have read the other one."""
+    """A bad merge can leave a name twice, and the reviewer may have read the other one."""
     if len(value := dict(members)) < len(members):
-        raise ValueError("a key is repeated")
+        [(name, _)] = Counter(key for key, _ in members).most_common(1)
+        raise ValueError(f"{json.dumps(name)} is there twice")
     return value

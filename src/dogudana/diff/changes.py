@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dogudana.core import Json, compact, digest
+from dogudana.core import Json, compact
 from dogudana.text import Message, Phrase, shorten
 
 ADDED = Phrase("{what} was added.", "{what} が追加されました。")
@@ -32,6 +32,8 @@ class Change:
     old: Json = None
     new: Json = None
     """With `old`, what a reviewer must read that the message has no room for."""
+    server: str = ""
+    """Empty where only one is compared."""
 
 
 def edit_of(what: object, old: Json, new: Json) -> Message:
@@ -49,5 +51,15 @@ def quoted(value: Json) -> str:
 
 
 def is_equal(old: Json, new: Json) -> bool:
-    """As JSON values. To Python, `true` equals 1."""
-    return bool(old == new) and (isinstance(old, str) or digest(old) == digest(new))
+    """As JSON values: to Python, `true` equals 1."""
+    if old is not new and old != new:
+        return False
+    pairs = [(old, new)]
+    for a, b in pairs:
+        if isinstance(a, dict):
+            pairs += ((value, b[key]) for key, value in a.items() if not isinstance(value, str))
+        elif isinstance(a, list):
+            pairs += zip(a, b, strict=True)
+        elif isinstance(a, bool) != isinstance(b, bool):
+            return False
+    return True

@@ -164,7 +164,7 @@ def _own_forms(schema: JsonObject) -> list[Form]:
         if ("integer" if is_integer else name) not in types:
             continue
         keywords = _only(schema, known)
-        broken = {key: v for key, v in keywords.items() if not isinstance(v, known[key])}
+        broken = {key: v for key, v in keywords.items() if type(v) not in known[key]}
         choices = _choices(name, _EVERY_VALUE[name]) if name in _EVERY_VALUE else None
         for values in lists:
             choices = _common(choices, _choices(name, values))

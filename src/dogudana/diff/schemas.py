@@ -5,6 +5,8 @@ An input schema must still take all that it took. An output schema must allow no
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 
@@ -21,7 +23,6 @@ from dogudana.schema.walk import (
     properties_of,
     referent,
     required_of,
-    resolve,
     subschemas,
     walk,
     with_subschemas,
@@ -78,8 +79,10 @@ def _other_wording(
     tool: str, old: Json, new: Json, root: str, reported: list[Change] | None
 ) -> Iterator[Change]:
     """Text that the comparison did not reach, as in an unused `$defs`. A model reads that too."""
-    shown = [old, *(change.new for change in reported)] if reported is not None else []
-    seen = compact(shown)
+    seen = ""
+    if reported is not None:
+        quotes = (change.message.say("en") for change in reported)
+        seen = "".join([compact([old, *(change.new for change in reported)]), *quotes])
     for pointer, schema in walk(new):
         for keyword, value in schema.items():
             if keyword in CONSTRAINTS or keyword in (*_ADDRESSING, "$defs", "definitions"):
@@ -88,6 +91,10 @@ def _other_wording(
             if was != value and keyword != "nullable" and compact(value) not in seen:
                 message = edit_of(keyword, was, value)
                 yield Change(tool, Kind.WORDING, root + place, message, was, value)
+
+
+def _as_compatible(change: Change) -> Change:
+    return replace(change, kind=Kind.COMPATIBLE) if change.kind is Kind.BREAKING else change
 
 
 def _breaks(changes: Iterable[Change]) -> int:
@@ -101,6 +108,7 @@ class _Comparison:
         self._old, self._new = Forms(old, steps), Forms(new, steps)
         self._has_same_definitions = is_equal(old.get("$defs"), new.get("$defs"))
         self._compared: dict[tuple[int, int], list[Change]] = {}
+        self._shown: set[str] = set()
 
     def _change(
         self, at: str, message: Message, *, narrows: bool, widens: bool, shown: Json = (None, None)
@@ -226,6 +234,10 @@ class _Comparison:
     def _properties(self, old: JsonObject, new: JsonObject, at: str) -> Iterator[Change]:
         were, are = dict.fromkeys(required_of(old), True), dict.fromkeys(required_of(new), True)
         before, after = properties_of(old), properties_of(new)
+        if not (before or after) and ("properties" in old) != ("properties" in new):
+            # The same values are valid, but some providers insist on the keyword.
+            message = from_to("properties", old.get("properties"), new.get("properties"))
+            yield Change(self._tool, Kind.WORDING, below(at, "properties"), message)
         for name in before | after | were | are:
             place = below(at, "properties", name)
             if name in before and name not in after:
@@ -236,7 +248,11 @@ class _Comparison:
                 if name not in were:
                     continue
             elif name in after:
-                yield from self.schemas(before[name], after[name], place)
+                changes = self.schemas(before[name], after[name], place)
+                if name in were:  # No call could leave it out, so none relied on its default.
+                    default = below(place, "default")
+                    changes = [_as_compatible(c) if c.pointer == default else c for c in changes]
+                yield from changes
             if (name in were) != (name in are):
                 message = (NOW_REQUIRED if name in are else NOW_OPTIONAL)(name=name)
                 yield self._change(place, message, narrows=name in are, widens=name in were)
@@ -251,7 +267,7 @@ class _Comparison:
         message = edit_of(name, None, True)
         if is_demanded or is_unexpected:
             message = (NEW_REQUIRED if is_demanded else NEW_UNEXPECTED)(name=name)
-        shown = (None, resolve(schema, self._new.root))
+        shown = (None, self._with_definitions(schema))
         yield self._change(place, message, narrows=is_demanded, widens=is_unexpected, shown=shown)
         # Callers had no reason to send an undeclared key, unless the old schema invited them.
         is_free_form = not properties_of(old) and at != INPUT
@@ -262,6 +278,21 @@ class _Comparison:
         if others is not False and not is_demanded:
             changes = self.schemas(others, schema, place)
             yield from (change for change in changes if change.kind is Kind.BREAKING)
+
+    def _with_definitions(self, schema: Json) -> Json:
+        """A new subschema, with the definitions that it needs and that are not yet shown."""
+        needed: JsonObject = {}
+        waiting = [schema]
+        for holder in waiting:
+            for _, inner in walk(holder):
+                if (
+                    "$ref" in inner
+                    and (name := inner["$ref"].rpartition("/")[2]) not in self._shown
+                ):
+                    self._shown.add(name)
+                    needed[name] = referent(inner["$ref"], self._new.root)
+                    waiting.append(needed[name])
+        return schema | {"$defs": needed} if needed else schema
 
     def _other_properties(self, old: JsonObject, new: JsonObject, at: str) -> Iterator[Change]:
         keyword = "additionalProperties"
@@ -382,12 +413,17 @@ def _scalar_differences(old: Form, new: Form) -> Iterator[tuple[str, bool, bool]
 
 def _bound(keywords: JsonObject, pair: tuple[str, str], sign: int, is_integer: bool) -> Json:
     """A number's tightest bound on one side, as a value that is greater the more it refuses."""
-    bounds = [(sign * keywords[key], key != pair[0]) for key in pair if key in keywords]
+    # As written: the float 0.1 is a little more than a tenth.
+    limits = {key: Decimal(str(keywords[key])) for key in pair if key in keywords}
+    bounds: list[tuple[Json, bool]] = [
+        (limit if sign > 0 else limit.copy_negate(), key != pair[0])
+        for key, limit in limits.items()
+        if limit.is_finite()
+    ]
     if is_integer:
         bounds = [
             (math.floor(limit) + 1 if is_exclusive else math.ceil(limit), False)
             for limit, is_exclusive in bounds
-            if -math.inf < limit < math.inf
         ]
     return max(bounds, default=(-math.inf, False))
 
