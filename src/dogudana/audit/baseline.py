@@ -3,10 +3,12 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from dogudana.audit.report import Report
 from dogudana.core import Finding, Json, compact
 from dogudana.documents.document import read_document
+from dogudana.schema.walk import listed
 from dogudana.text import Phrase, SetupError
 
 NOT_A_REPORT = Phrase(
@@ -15,18 +17,26 @@ NOT_A_REPORT = Phrase(
 )
 
 
-def read_baseline(path: Path) -> Counter[str]:
+class Baseline(NamedTuple):
+    findings: Counter[str]
+    tools: set[str]
+
+
+def read_baseline(path: Path) -> Baseline:
     report = read_document(path).value
     findings = report.get("findings") if isinstance(report, dict) else None
     if not isinstance(findings, list) or not all(isinstance(one, dict) for one in findings):
         raise SetupError(NOT_A_REPORT(file=path))
     keys = ("rule", "severity", "tool", "pointer", "related")
-    return Counter(_identity(*map(one.get, keys)) for one in findings)
+    return Baseline(
+        Counter(_identity(*map(one.get, keys)) for one in findings),
+        {str(one.get("name")) for one in listed(report, "tools") if isinstance(one, dict)},
+    )
 
 
-def without_known(report: Report, baseline: Counter[str]) -> Report:
+def without_known(report: Report, baseline: Baseline) -> Report:
     """The report with the baseline's findings set aside as known."""
-    left = baseline.copy()
+    left = baseline.findings.copy()
     new: list[Finding] = []
     known: list[Finding] = []
     for one in report.findings:

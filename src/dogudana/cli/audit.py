@@ -15,9 +15,12 @@ from dogudana.audit.report import Report
 from dogudana.audit.reports.json import as_json
 from dogudana.audit.reports.sarif import as_sarif
 from dogudana.cli.options import format_option, role_option, with_shelf
-from dogudana.cli.output import say, show, show_json
+from dogudana.cli.output import language, say, show, show_json
 from dogudana.core import Severity
+from dogudana.diff.report import as_markdown, as_text
+from dogudana.diff.servers import Diff
 from dogudana.shelf import Shelf
+from dogudana.shelf.lock import waiting
 from dogudana.text import Phrase
 
 FIXED = Phrase("Fixed {file}, as above.", "{file} を上のとおり修正しました。")
@@ -25,6 +28,21 @@ NOTHING_TO_FIX = Phrase("Nothing to fix automatically.", "自動で修正でき�
 NEEDS_SHELF_FILE = Phrase(
     "A server is fixed through a shelf file: see `dogudana init`.",
     "サーバーの修正にはシェルフファイル (`dogudana init`) を使います。",
+)
+WAITING = Phrase(
+    "\nThese changes wait for review. Until `dogudana lock` accepts them, a server's reviewed "
+    "tools are what is audited and served, and its new, riskier or broken ones are held."
+    "\n\n{diff}",
+    "\n次の変更が確認待ちです。`dogudana lock` で受け入れるまで、"
+    "サーバーのツールは確認済みの定義を監査・配信し、"
+    "新規・高リスク・非互換のものは保留します。\n\n{diff}",
+)
+LOST_TOOLS = Phrase(
+    "{lost} of the baseline's {total} tools are gone. A baseline holds only findings: "
+    "`dogudana diff OLD NEW` fails on changes that break callers.",
+    "ベースラインの {total} 個のツールのうち {lost} 個がなくなっています。"
+    "ベースラインが扱うのは指摘だけです。"
+    "呼び出し側を壊す変更は `dogudana diff OLD NEW` で検出できます。",
 )
 
 
@@ -76,8 +94,8 @@ def command(
     """List the tools with their risk and cost, and what is wrong with them. Calls no tool."""
     context = click.get_current_context()
     known = read_baseline(baseline) if baseline else None
-    report = asyncio.run(
-        open_and_audit(shelf, role=role, targets=target, select=select, ignore=ignore)
+    report, changes = asyncio.run(
+        _audit(shelf, role=role, targets=target, select=select, ignore=ignore)
     )
     if (fix or diff) and _fix(shelf, report, only_show=diff):
         # What is reported is what is left, so the sources are read afresh.
@@ -86,10 +104,26 @@ def command(
         report = without_known(report, known)
     if not diff:
         _print(report, output_format, everything, shelf.file)
+        _print_waiting(changes, output_format)
+    if known and (lost := known.tools - {tool.name for tool in report.tools}):
+        say(LOST_TOOLS(lost=len(lost), total=len(known.tools)))
     for reason in report.failures.values():
         say(reason)
     failed = fail_on != "never" and report.fails(Severity(fail_on))
     context.exit(2 if report.failures else int(failed))
+
+
+async def _audit(shelf: Shelf, **options: Any) -> tuple[Report, Diff]:
+    async with shelf.catalog:
+        return await open_and_audit(shelf, **options), await waiting(shelf)
+
+
+def _print_waiting(changes: Diff, output_format: str) -> None:
+    """After a report that people read, and on standard error beside one for a program."""
+    if changes.changes:
+        render = as_markdown if output_format == "markdown" else as_text
+        text = WAITING(diff=render(changes, language()))
+        (show if output_format in ("text", "markdown") else say)(text)
 
 
 def _fix(shelf: Shelf, report: Report, *, only_show: bool) -> bool:
