@@ -7,9 +7,20 @@ import sys
 import typing
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NotRequired, Required, Union, get_args, get_origin
 
 import typing_extensions
+from pydantic import Field
+from pydantic.fields import FieldInfo
+
+_DESCRIBING = ("documentation", "description", "help")
+_CONTEXTS = {
+    "agents": {"RunContextWrapper"},
+    "fastmcp": {"Context"},
+    "langchain_core": {"InjectedToolArg", "RunnableConfig", "_DirectlyInjectedToolArg"},
+    "mcp": {"Context"},
+    "pydantic_ai": {"RunContext"},
+}
 
 
 def underlying(function: Callable[..., Any]) -> Any:
@@ -29,7 +40,24 @@ def resolve(annotation: Any, function: Any) -> Any:
     holder = SimpleNamespace(__annotations__={"hint": annotation})
     module = getattr(function, "__globals__", {})
     hints = typing.get_type_hints(holder, module, _enclosing_names(function), include_extras=True)
-    return _portable(hints["hint"])
+    hint = _portable(hints["hint"])
+    described = description_in(hint)
+    return Annotated[hint, Field(description=described)] if described else hint
+
+
+def description_in(hint: Any) -> str | None:
+    """What `Annotated` says of a value in another library's way, which pydantic ignores."""
+    if get_origin(hint) in (Union, UnionType, Required, NotRequired):
+        return next(filter(None, map(description_in, get_args(hint))), None)
+    notes = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+    if any(isinstance(note, FieldInfo) and note.description for note in notes):
+        return None
+    for note in reversed(notes):
+        # Plain text; `Doc`; msgspec's `Meta`; Typer's and Cyclopts's parameters.
+        for text in (note, *(getattr(note, key, None) for key in _DESCRIBING)):
+            if isinstance(text, str) and text.strip():
+                return inspect.cleandoc(text)
+    return None
 
 
 def parts(hint: Any) -> Iterator[Any]:
@@ -37,6 +65,16 @@ def parts(hint: Any) -> Iterator[Any]:
     yield hint
     for argument in get_args(hint):
         yield from parts(argument)
+
+
+def is_frameworks_context(hint: Any) -> bool:
+    """Whether an agent framework would fill in a parameter of this type, unseen by the model."""
+    kinds = (get_origin(part) or part for part in parts(hint))
+    return any(
+        base.__name__ in _CONTEXTS.get(base.__module__.partition(".")[0], ())
+        for kind in kinds
+        for base in (kind if isinstance(kind, type) else type(kind)).__mro__
+    )
 
 
 def _enclosing_names(function: Any) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """Pydantic's JSON Schema, made strict and lean for a model to read."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from dogudana.core import Json, JsonObject
+from dogudana.sources.functions.hints import description_in
 
 _NOISE = ("title", "discriminator", "$defs")
 _ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "contentSchema", "not")
@@ -18,6 +20,29 @@ class _Generator(GenerateJsonSchema):
 
     def sort(self, value: JsonObject, parent_key: str | None = None) -> JsonObject:
         return value
+
+    def bytes_schema(self, schema: Any) -> JsonObject:
+        if self.mode == "serialization" and self._config.ser_json_bytes == "utf8":
+            return {"type": "string", "contentEncoding": "base64"}
+        return super().bytes_schema(schema)
+
+    def model_schema(self, schema: Any) -> JsonObject:
+        return _described(super().model_schema(schema), schema["cls"])
+
+    def dataclass_schema(self, schema: Any) -> JsonObject:
+        return _described(super().dataclass_schema(schema), schema["cls"])
+
+    def typed_dict_schema(self, schema: Any) -> JsonObject:
+        return _described(super().typed_dict_schema(schema), schema.get("cls"))
+
+
+def _described(schema: JsonObject, holder: type | None) -> JsonObject:
+    fields = schema.get("properties", {})
+    with suppress(NameError, TypeError):  # A local type may name others that are out of reach.
+        for name, hint in get_type_hints(holder, include_extras=True).items():
+            if name in fields and (text := description_in(hint)):
+                fields[name].setdefault("description", text)
+    return schema
 
 
 def schema_of(adapter: TypeAdapter[Any], mode: JsonSchemaMode) -> JsonObject:
