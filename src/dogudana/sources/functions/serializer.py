@@ -43,7 +43,7 @@ class Writing:
 
     def plain(self, value: Any) -> Any:
         """For a value of no declared type. What pydantic writes well is left to it."""
-        kind = type(value)
+        kind: Any = type(value)
         if kind in _SCALARS:
             return value
         if isinstance(value, dict):
