@@ -14,6 +14,7 @@ from dogudana.masking import scrub_text
 from dogudana.providers.limits import TARGETS
 from dogudana.shelf.mentions import renamed, with_texts
 from dogudana.shelf.shelf import Shelf
+from dogudana.sources.openapi.source import Api
 from dogudana.text import Phrase, SetupError
 
 UNKNOWN_TARGET = Phrase(
@@ -63,12 +64,21 @@ def scope_of(shelf: Shelf, *, role: str | None = None, targets: Sequence[str] = 
     targets = targets or DEFAULT_TARGETS
     catalog = shelf.catalog
     is_served = any(_is_served(tool, shelf) for tool in catalog.tools(role))
+    subjects = {tool: _subject(tool, shelf, targets) for tool in catalog.tools(role)}
+    by_source = {(tool.source, tool.offer.definition.name): one for tool, one in subjects.items()}
     return Scope(
-        [_subject(tool, shelf, targets) for tool in catalog.tools(role)],
+        list(subjects.values()),
         targets,
         {name: catalog.role(name) for name in ([role] if role else shelf.settings.roles)},
         searched=shelf.settings.discovery == "search",
         stale=catalog.stale,
+        spec_flaws=[
+            (flaw.origin, flaw.message, subject)
+            for api in catalog.sources.values()
+            if isinstance(api, Api)
+            for flaw in api.flaws
+            if (subject := by_source.get((api, flaw.tool or ""))) or flaw.tool is None
+        ],
         builtins=[tool.definition for tool in catalog.toolset.builtins] if is_served else (),
     )
 
@@ -117,5 +127,5 @@ def _finding(rule: Rule, hit: Hit, language: Language) -> Finding:
         cure=(hit.cure or rule.cure).say(language, **hit.values),
         pointer=hit.pointer,
         related=hit.related,
-        origin=hit.tool.definition.origin if hit.tool else None,
+        origin=hit.origin or (hit.tool.definition.origin if hit.tool else None),
     )

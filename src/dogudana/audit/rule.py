@@ -7,7 +7,7 @@ from functools import wraps
 from typing import TypeAlias, TypedDict, Unpack
 
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
-from dogudana.core import Definition, Failure, Json, JsonObject, Language, Policy, Severity
+from dogudana.core import Definition, Failure, Json, JsonObject, Language, Origin, Policy, Severity
 from dogudana.inference.risk import assess
 from dogudana.text import Message, Phrase, shorten
 
@@ -20,10 +20,12 @@ class Example:
         *tools: JsonObject,
         targets: Sequence[str] = DEFAULT_TARGETS,
         stale: Sequence[tuple[str, Message]] = (),
+        spec_flaws: Sequence[tuple[Origin, Message, None]] = (),
     ) -> None:
         self._tools = list(tools)
         self.targets = targets
         self.stale = stale
+        self.spec_flaws = spec_flaws
 
     def tools(self, language: Language) -> list[JsonObject]:
         return [_said(entry, language) for entry in self._tools]
@@ -33,7 +35,7 @@ class Example:
         for definition in map(Definition.from_mcp, self.tools(language)):
             risk, basis = assess(definition)
             subjects.append(Subject(definition, Policy(risk, basis), self.targets))
-        return Scope(subjects, self.targets, stale=self.stale)
+        return Scope(subjects, self.targets, stale=self.stale, spec_flaws=self.spec_flaws)
 
 
 def sample(name: str, description: str | Phrase = "", /, **parameters: Json) -> JsonObject:
@@ -73,6 +75,7 @@ class Hit:
         severity: Severity | None = None,
         says: Phrase | None = None,
         cure: Phrase | None = None,
+        origin: Origin | None = None,
         **values: object,
     ) -> None:
         self.pointer = pointer
@@ -81,6 +84,7 @@ class Hit:
         self.severity = severity
         self.says = says
         self.cure = cure
+        self.origin = origin
         self.values = values
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import PurePath
 
-from dogudana.core import Definition, Policy, Risk, Role, compact
+from dogudana.core import Definition, Origin, Policy, Risk, Role, compact
 from dogudana.inference.capabilities import code_parameters, operation_choice
 from dogudana.inference.paths import path_parameters
 from dogudana.inference.verbs import name_verbs, opening, said_verbs
@@ -116,6 +116,8 @@ class Scope:
     """Whether the model finds tools by search, and so is never sent them all."""
     stale: Sequence[tuple[str, Message]] = ()
     """Overlays that no longer match their tools."""
+    spec_flaws: Sequence[tuple[Origin, Message, Subject | None]] = ()
+    """Each with the tool that it touches; None if it cost the operation."""
     builtins: Sequence[Definition] = ()
     """Our own tools, such as `read_more`. They are not audited, but take room in a request."""
 

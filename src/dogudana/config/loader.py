@@ -23,6 +23,9 @@ from dogudana.core.custom_guard import CustomGuard
 from dogudana.documents.document import Document, read_document
 from dogudana.providers.parse import definitions_in
 from dogudana.sources.definitions import Definitions
+from dogudana.sources.openapi.address import is_url
+from dogudana.sources.openapi.source import Api
+from dogudana.sources.openapi.spec import is_spec
 from dogudana.text import Phrase, SetupError, user_path
 from dogudana.text.files import Stamp, stamp_of
 
@@ -55,6 +58,9 @@ SET_TWICE = Phrase(
 )
 
 _TABLES = ("tools", "roles", "models", "agents")
+_SPEC_URL = re.compile(
+    r"[^/]*//[^/?#]*/[^?#]*?(\.json|\.ya?ml|(openapi|swagger|api-docs)/?)([?#]|$)", re.I
+)
 _LAUNCHERS = ("npx", "uvx", "uv", "run", "node", "python", "python3", "docker", "bunx", "pipx")
 
 
@@ -93,14 +99,20 @@ class Loader:
         if not isinstance(source, str | os.PathLike):
             return self._command([os.fspath(word) for word in source])
         text = os.fspath(source)
-        if re.match(r"https?://", text, re.IGNORECASE):
+        if is_url(text):
             host = re.split(r"[/?#]", text.partition("://")[2])[0].rpartition("@")[2]
-            return self._server(host, ServerSettings(url=text), text, {})
+            server = (
+                ServerSettings(openapi=text) if _SPEC_URL.match(text) else ServerSettings(url=text)
+            )
+            return self._server(host, server, text, {})
         if python_modules.is_python(text):
             return self._python(text)
         path = user_path(text)
         document = read_document(path / DEFAULT_FILE if os.path.isdir(path) else path)  # noqa: PTH112
         path = Path(document.name)
+        if is_spec(document.value):
+            settings = ShelfSettings(servers={path.stem: ServerSettings(openapi=str(path))})
+            return Parts(str(path.resolve()), settings, {path.stem: Api(path.stem, document)})
         if (servers := client_servers(document.value, path)) is not None:
             return self._client_config(servers, path)
         if document.syntax == "TOML":
@@ -169,14 +181,18 @@ class Loader:
     def upstream(
         self, name: str, server: ServerSettings, language: Language, *, expands: bool = True
     ) -> Source:
-        from dogudana.mcp.client import Upstream
-
-        keys = server.model_dump(include={"command", "args", "env", "url", "headers"})
+        own = ("openapi", "base_url") if server.openapi else ("command", "args", "env", "url")
+        keys = server.model_dump(include={*own, "headers"})
         try:
             keys = expanded(keys, f"servers.{name}") if expands else keys
         except SetupError as error:
             # Commands that start no server, such as `log`, need none of their secrets.
             return _Unusable(error)
+        if (spec := keys.pop("openapi", None)) is not None:
+            spec = spec if is_url(spec) else str((server.cwd or Path()) / user_path(spec))
+            return Api(name, spec, **keys, language=language)
+        from dogudana.mcp.client import Upstream
+
         keys["env"] = server.inherited() | keys["env"]
         login_store = self.store if server.oauth else None
         return Upstream(

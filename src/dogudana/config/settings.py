@@ -34,8 +34,16 @@ BAD_RATE = Phrase(
     "second、minute、hour、day あたりの回数を書いてください",
 )
 ONE_TRANSPORT = Phrase(
-    "give exactly one of command, url and python",
-    "command、url、python のうち一つだけを指定してください",
+    "give exactly one of command, url, openapi and python",
+    "command、url、openapi、python のうち一つだけを指定してください",
+)
+ONLY_FOR_AN_API = Phrase(
+    "`base_url` is the address of an API, so give `openapi` too",
+    "`base_url` は API のアドレスのため、`openapi` も指定してください",
+)
+NO_API_LOGIN = Phrase(
+    "`oauth` is for MCP servers. Give an API its token under `headers`",
+    "`oauth` は MCP サーバー用です。API のトークンは `headers` で渡してください",
 )
 DENY_NEEDS_WITHIN = Phrase(
     "`deny` names paths inside `within`, so give `within` too",
@@ -228,8 +236,12 @@ class ServerSettings(Limits):
     """The folder that it starts in. By default, the shelf file's."""
     url: str | None = None
     """The address of a Streamable HTTP server."""
+    openapi: str | None = None
+    """The file or URL of a REST API's Swagger 2.0 or OpenAPI 3 spec."""
+    base_url: str | None = None
+    """That API's address, in place of the spec's. Its query is sent with every request."""
     headers: dict[str, str] = {}
-    """Headers to send to it."""
+    """Headers to send to the server or the API."""
     oauth: bool = False
     """Use the login that `dogudana login` stored for this server."""
     python: str | None = None
@@ -239,7 +251,7 @@ class ServerSettings(Limits):
     suffix: str = ""
     """Put after the name of each of its tools and prompts."""
     only: list[str] | None = None
-    """Patterns of the server's own names for the tools to serve. An empty list means none."""
+    """Patterns of its own names for the tools to serve, or of "GET /path". Empty means none."""
     exclude: list[str] = []
     """Patterns of its tools that are never served, whatever `only` says."""
     ask: list[str] = []
@@ -253,8 +265,12 @@ class ServerSettings(Limits):
     def _one_transport(self) -> Self:
         if self.deny and not self.within:
             raise _refusal(DENY_NEEDS_WITHIN)
-        if sum(map(bool, (self.command, self.url, self.python))) != 1:
+        if sum(map(bool, (self.command, self.url, self.openapi, self.python))) != 1:
             raise _refusal(ONE_TRANSPORT)
+        if self.base_url and not self.openapi:
+            raise _refusal(ONLY_FOR_AN_API)
+        if self.oauth and self.openapi:
+            raise _refusal(NO_API_LOGIN)
         return self
 
     @property
