@@ -13,7 +13,8 @@ from dogudana.inference import harmless
 from dogudana.inference.capabilities import code_kinds, narrowed, operation_choice
 from dogudana.inference.doubt import raises_doubt
 from dogudana.inference.harm import does_harm, touches_harm
-from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, RUNNING, name_verbs
+from dogudana.inference.operations import outline, route_of
+from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, RUNNING, name_verbs, said_verbs
 from dogudana.schema.parameters import pieces_of
 
 _WRITING_SQL = re.compile(r"\b(?:INSERT|UPDATE|DELETE|DROP|ALTER|TRUNCATE|DDL|DML)\b")
@@ -28,7 +29,9 @@ def assess(
     fixed: JsonObject | None = None,
 ) -> tuple[Risk, RiskBasis]:
     """`part` names a tool that is cut from this one; `fixed` is what the model can't choose."""
-    risk, basis = _with_annotations(narrowed(definition, fixed) if fixed else definition)
+    left = narrowed(definition, fixed) if fixed else definition
+    route = route_of(definition)
+    risk, basis = _from_route(left, route) if route else _with_annotations(left)
     if risk is Risk.READ and fixed and code_kinds(definition):
         risk = None  # We don't read the code that the shelf fixes.
     if risk is None:
@@ -59,6 +62,28 @@ def _with_annotations(definition: Definition) -> tuple[Risk | None, RiskBasis]:
     if destructive is False or (risk and read_only is False):
         return Risk.WRITE, "annotations"
     return risk, "inferred"
+
+
+def _from_route(definition: Definition, route: str) -> tuple[Risk | None, RiskBasis]:
+    """An API's operation starts from its method, and any sign of harm raises it."""
+    method, _, path = route.partition(" ")
+    hints, brief = definition.annotations, outline(definition, method)
+    if method == "DELETE" or hints.get("destructiveHint") is True:
+        return Risk.DESTRUCTIVE, "annotations"
+    last_step = "" if path.endswith("}") else path.rstrip("/").rpartition("/")[2]
+    if method in ("GET", "HEAD") and hints.get("readOnlyHint") is True:
+        if _belies_read_only(brief) or last_step in ("delete", "remove", "destroy", "purge"):
+            return Risk.DESTRUCTIVE, "inferred"
+        verbs = name_verbs(brief.name)[:1]
+        changes = verbs == said_verbs(brief.description)[:1] and named_risk("".join(verbs))
+        return (Risk.WRITE, "inferred") if changes is Risk.WRITE else (Risk.READ, "annotations")
+    if named_risk(last_step) is Risk.DESTRUCTIVE or touches_harm(brief) or code_kinds(definition):
+        return Risk.DESTRUCTIVE, "inferred"
+    if _recognise(brief) is Risk.DESTRUCTIVE:
+        return Risk.DESTRUCTIVE, "inferred"
+    if not RUNNING.isdisjoint([*harmless.own_verbs(brief), *name_verbs(last_step)]):
+        return None, "assumed"
+    return Risk.WRITE, "annotations"
 
 
 def _belies_read_only(definition: Definition) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from dogudana.core import Definition, JsonObject, Language
+from dogudana.inference.operations import ROUTE
 from dogudana.sources.openapi.descriptions import plain
 from dogudana.sources.openapi.inlining import self_contained
 from dogudana.sources.openapi.parameters import (
@@ -119,7 +120,10 @@ class OperationReader:
         parameters = _named(outside, body.fields if body else [])
         schema = self_contained(self._input_schema(parameters, body), flaws)
         description = self._description(item, node) or f"{method} {path}"
-        definition = Definition(name, description, schema, None, _hints(method), {}, node.origin())
+        extra = {"_meta": {ROUTE: f"{method} {path}"}}
+        definition = Definition(
+            name, description, schema, None, _hints(method), extra, node.origin()
+        )
         server = self._spec.server(node, item)
         return Operation(
             definition, method, path, server, parameters, body, self._accept(node), node

@@ -76,6 +76,7 @@ class ParameterReader:
     def __init__(self, spec: Spec, language: Language) -> None:
         self._spec, self._language = spec, language
         self._schemas = Schemas(spec, "readOnly")
+        self._read: dict[int, tuple[Parameter, Flaws]] = {}
 
     def read(
         self, item: Node, operation: Node, flaws: Flaws
@@ -99,6 +100,15 @@ class ParameterReader:
         return [one for one in read if one.place in PLACES], body
 
     def _parameter(self, node: Node, flaws: Flaws) -> Parameter:
+        """Read once, however many operations share it."""
+        if id(node.value) not in self._read:
+            own: Flaws = []
+            self._read[id(node.value)] = self._new_parameter(node, own), own
+        parameter, own = self._read[id(node.value)]
+        flaws += own
+        return parameter
+
+    def _new_parameter(self, node: Node, flaws: Flaws) -> Parameter:
         place = node.text("in")
         media_type, holder = next(iter(node.at("content").members().items()), ("", node))
         # Swagger writes a parameter's keywords on the parameter itself.
@@ -158,7 +168,9 @@ class ParameterReader:
             # Few specs mark a body as required, even one whose fields they require.
             is_optional = node.get("required") is False or _allows_null(opened(schema))
             is_required |= bool(required) and not is_optional
-            schemas: JsonObject = properties_of(flat) | {n: {} for n in required if n not in flat["properties"]}
+            schemas: JsonObject = properties_of(flat) | {
+                n: {} for n in required if n not in flat["properties"]
+            }
             fields = [
                 _field(name, inner, name in required, encoding.at(name))
                 for name, inner in schemas.items()

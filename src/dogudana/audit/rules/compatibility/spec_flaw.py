@@ -30,4 +30,6 @@ def spec_flaw(scope: Scope) -> Iterator[Hit]:
     for origin, flaw, tool in scope.spec_flaws:
         if (key := (origin, flaw.say("en"))) not in reported:
             reported.add(key)
-            yield Hit(tool=tool, origin=origin, severity=Severity.WARNING if tool else None, flaw=flaw)
+            yield Hit(
+                tool=tool, origin=origin, severity=Severity.WARNING if tool else None, flaw=flaw
+            )
