@@ -1,6 +1,6 @@
 """Load each OpenAPI spec in a folder beside FastMCP, and export it to every target.
 
-    python -m benchmarks.openapi FOLDER [--peer ENVIRONMENT] [--rounds 3]
+    python -m benchmarks.openapi FOLDER [--peer PYTHON] [--rounds 3]
 
 Each load is a process of its own, and ends with the tools listed. CPU time is given with the
 library's import and without it, as the median of the rounds. Tokens are those of each tool's name,
@@ -18,7 +18,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.proxy import PEER, QUIET_PEER, peer_python
+from benchmarks.proxy import PEER, QUIET_PEER, peer_in
 from dogudana import Shelf
 from dogudana.core import compact
 from dogudana.documents.document import read_document
@@ -51,7 +51,8 @@ THEIRS = MEASURE.format(
     with open(path, encoding="utf-8") as file:
         spec = json.load(file) if path.endswith("json") else yaml.load(file, yaml.CSafeLoader)
     server = FastMCP.from_openapi(spec, httpx2.AsyncClient(base_url="http://127.0.0.1:9"))
-    return [(tool.name, tool.description, tool.parameters) for tool in await server.list_tools()]""",
+    tools = await server.list_tools()
+    return [(tool.name, tool.description, tool.parameters) for tool in tools]""",
 )
 
 
@@ -86,11 +87,14 @@ async def exports(spec: Path) -> tuple[str, int]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--peer", type=Path, default=PEER)
+    parser.add_argument("--peer", type=Path, metavar="PYTHON", help="One that has FastMCP.")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     specs = sorted(f for f in options.folder.iterdir() if f.suffix in (".json", ".yaml", ".yml"))
-    loaders = {"Dogudana": (sys.executable, OURS), "FastMCP": (peer_python(options.peer), THEIRS)}
+    loaders = {
+        "Dogudana": (sys.executable, OURS),
+        "FastMCP": (options.peer or peer_in(PEER), THEIRS),
+    }
     print(
         "| spec | | tools | tokens | CPU s | without import | peak MB |\n|---|---"
         + "|--:" * 5

@@ -9,11 +9,12 @@ from dataclasses import replace
 from dogudana.core import Definition, Json, JsonObject
 from dogudana.inference.verbs import opening, said_verbs
 from dogudana.schema.parameters import described
-from dogudana.schema.walk import resolve, types_of
+from dogudana.schema.walk import listed, resolve, types_of
 from dogudana.text.words import split_name, vocabulary
 
 ROUTE = "dogudana/route"
 """The key in a definition's `_meta` for its method and path, as "GET /orders/{id}"."""
+TAGS = "dogudana/tags"
 
 _SENT_TO_THE_CALLER = re.compile(r"send\w*(events|headers|results|fields|metadata)", re.I)
 _PLAIN_READS = vocabulary("get list search find")
@@ -25,8 +26,15 @@ def route_of(definition: Definition) -> str | None:
     return route if isinstance(route, str) and re.match("[A-Z]+ /", route) else None
 
 
+def aliases_of(definition: Definition) -> tuple[str, ...]:
+    """What `only` and `exclude` also know an operation by: its route, and "tag:NAME"."""
+    if (route := route_of(definition)) is None:
+        return ()
+    return route, *(f"tag:{tag}" for tag in listed(definition.extra["_meta"], TAGS))
+
+
 def outline(definition: Definition, method: str) -> Definition:
-    """With a name that starts at its verb, and top-level parameters of which only switches speak."""
+    """With a name that starts at its verb, and no prose on its parameters but for switches."""
     pieces, said = split_name(definition.name), said_verbs(definition.description)
     if method == "POST" and pieces[:1] == ["post"]:
         pieces = pieces[1:]  # In `post_orders`, the method sends nothing to anybody.

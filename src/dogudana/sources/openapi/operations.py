@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from dogudana.core import Definition, JsonObject, Language
-from dogudana.inference.operations import ROUTE
+from dogudana.inference.operations import ROUTE, TAGS
 from dogudana.sources.openapi.descriptions import plain
 from dogudana.sources.openapi.inlining import self_contained
 from dogudana.sources.openapi.parameters import (
@@ -65,10 +65,6 @@ class Operation:
     accept: str
     node: Node
 
-    @property
-    def route(self) -> str:
-        return f"{self.method} {self.path}"
-
 
 def snake_case(text: str) -> str:
     text = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b|s[A-Z_])[a-z])", "_", text)
@@ -120,7 +116,8 @@ class OperationReader:
         parameters = _named(outside, body.fields if body else [])
         schema = self_contained(self._input_schema(parameters, body), flaws)
         description = self._description(item, node) or f"{method} {path}"
-        extra = {"_meta": {ROUTE: f"{method} {path}"}}
+        tags = {TAGS: node.at("tags").texts()} if node.get("tags") else {}
+        extra = {"_meta": {ROUTE: f"{method} {path}", **tags}}
         definition = Definition(
             name, description, schema, None, _hints(method), extra, node.origin()
         )

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from dogudana.core import Call, Code, Json, JsonObject, Language, Offer, Result, Source, ToolError
 from dogudana.documents.document import Document, parse_document, read_document
+from dogudana.inference.operations import aliases_of
 from dogudana.sources.openapi.address import Address, origin_of
 from dogudana.sources.openapi.operations import Operation, OperationReader
 from dogudana.sources.openapi.request import ArgumentError, Request, build_request
@@ -92,7 +93,7 @@ class Api(Source):
                 one.definition,
                 partial(self._run, one),
                 check=partial(self._prepare, one),
-                aliases=(one.route,),
+                aliases=aliases_of(one.definition),
             )
             for one in self.operations.values()
         ]

@@ -170,9 +170,11 @@ class Spec:
             url = url.replace(f"{{{name}}}", str(variable.get("default") or ""))
         return url
 
-    def credentials(self) -> set[tuple[str, str]]:
-        """The place and lower-case name of each API key."""
+    def security_schemes(self) -> list[Node]:
         schemes = self.root.at("components").at("securitySchemes")
         named = (self.root.at("securityDefinitions") if self.is_swagger else schemes).members()
-        resolved = (self.resolve(node, []) or node for node in named.values())
-        return {(one.text("in"), one.text("name").lower()) for one in resolved if one.text("name")}
+        return [self.resolve(node, []) or node for node in named.values()]
+
+    def credentials(self) -> set[tuple[str, str]]:
+        """The place and lower-case name of each API key."""
+        return {(one.text("in"), one.text("name").lower()) for one in self.security_schemes()}
