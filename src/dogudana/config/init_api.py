@@ -137,6 +137,9 @@ class _Sampler:
         properties = {k: v for form in (*forms, schema) for k, v in properties_of(form).items()}
         schema = forms[0] if len(forms) == 1 else schema
         self._left -= 1
+        if depth > 1 and not properties.keys().isdisjoint(("login", "username")):
+            # A real result would show that the other names of a person are often empty.
+            properties = {k: v for k, v in properties.items() if not k.endswith("_name")}
         if depth < _DEEPEST_SAMPLED and self._left > 0:
             if properties:
                 return {

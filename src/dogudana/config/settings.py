@@ -251,7 +251,7 @@ class ServerSettings(Limits):
     suffix: str = ""
     """Put after the name of each of its tools and prompts."""
     only: list[str] | None = None
-    """Patterns of its own names for the tools to serve, or "GET /path", "tag:NAME". Empty is none."""
+    """Patterns of the tools to serve: its own names, "GET /path" or "tag:NAME". [] means none."""
     exclude: list[str] = []
     """Patterns of its tools that are never served, whatever `only` says."""
     ask: list[str] = []
