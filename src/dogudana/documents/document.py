@@ -1,6 +1,5 @@
 """A user's JSON, YAML or TOML file: its value, and the line on which each part is written."""
 
-import logging
 import re
 import sys
 import tomllib
@@ -16,7 +15,7 @@ from dogudana.core import Json, nests_deeper
 from dogudana.core.pointers import keys_of
 from dogudana.documents.json_parser import parse_json
 from dogudana.documents.positions import TOO_DEEP, MalformedError, Parsed, Place
-from dogudana.text import Phrase, SetupError, decode, read_text
+from dogudana.text import Phrase, SetupError, decode, read_text, remark
 from dogudana.text.files import MAX_FILE_BYTES
 
 Syntax: TypeAlias = Literal["JSON", "YAML", "TOML"]
@@ -62,6 +61,7 @@ _SYNTAX_BY_SUFFIX: dict[str, Syntax] = {
     ".yml": "YAML",
     ".toml": "TOML",
 }
+_AT = Phrase("{file}:{line}: {loss}", "{file}:{line}: {loss}")
 _MOST_LOSSES = 10
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -97,7 +97,7 @@ class Document:
     def warn_of_losses(self) -> None:
         for offset, loss in self.parsed.losses[:_MOST_LOSSES]:
             line = bisect_right(self._line_starts, offset)
-            logging.getLogger("dogudana").warning("%s:%s: %s", self.name, line, loss.say("en"))
+            remark(_AT(file=self.name, line=line, loss=loss))
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -2,7 +2,7 @@
 
 from dogudana.text.display import moment, os_user, shorten, visible
 from dogudana.text.files import decode, read_lines, read_text, user_path
-from dogudana.text.phrases import Message, Phrase, SetupError
+from dogudana.text.phrases import Message, Phrase, SetupError, remark
 from dogudana.text.spelling import nearest
 from dogudana.text.tokens import VOCABULARY, count_tokens
 
@@ -18,6 +18,7 @@ __all__ = [
     "os_user",
     "read_lines",
     "read_text",
+    "remark",
     "shorten",
     "user_path",
     "visible",

@@ -1,5 +1,6 @@
 """Sentences in both languages. Each phrase is a constant beside the code that says it."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -42,6 +43,11 @@ def lines(messages: Iterable[Message]) -> Message:
     values = {f"line{number}": message for number, message in enumerate(messages)}
     template = "\n".join(f"{{{field}}}" for field in values)
     return Message(Phrase(template, template), values)
+
+
+def remark(message: Message) -> None:
+    """Log a warning before any shelf's language is known. A command says it in its own."""
+    logging.getLogger("dogudana").warning("%s", message.say("en"), extra={"remark": message})
 
 
 _AS_GIVEN = Phrase("{text}", "{text}")
