@@ -37,3 +37,10 @@ def no_downloads(tmp_path_factory, monkeypatch):
     """Search is lexical unless a test asks for a model, and never writes the user's cache."""
     monkeypatch.setenv("DOGUDANA_SEARCH_MODEL", "off")
     monkeypatch.setenv("DOGUDANA_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def no_client_settings(tmp_path_factory, monkeypatch):
+    """A config is read together with its client's settings, which must not be the user's own."""
+    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path_factory.getbasetemp() / "no-client"))

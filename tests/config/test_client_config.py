@@ -121,8 +121,22 @@ def test_no_secret_is_kept(table):
 
 def test_plain_settings_are_kept():
     table = {
-        "args": ["-y", "@shop/server-auth@1.2.3", "--key-file", "./k.pem", "--port=80", "/srv/a b"],
-        "env": {"LOG_LEVEL": "debug", "DATA": "C:\\data", "TOKEN": "${TOKEN}"},
+        "args": [
+            "-y",
+            "@shop/server-auth@1.2.3",
+            "--key-file",
+            "./k.pem",
+            "--port=80",
+            "/srv/a b",
+            "--proxy-bypass",
+            "127.0.0.1",
+        ],
+        "env": {
+            "LOG_LEVEL": "debug",
+            "AWS_PROFILE": "prod-readonly",
+            "DATA": "C:\\data",
+            "TOKEN": "${TOKEN}",
+        },
         "url": "https://example.com/v1/mcp?mode=fast",
     }
     assert Credentials().removed_from("shop", table) == table

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from dogudana import Shelf
 from dogudana.cli.app import app
+from tests.support import ROOT, cli
 
 SERVER = '''
 from dogudana import Shelf
@@ -37,19 +38,36 @@ def init(*words):
     return CliRunner().invoke(app, ["init", *words])
 
 
+def entry(*tools, **keys):
+    words = ["-S", str(ROOT / "tests/clients/server.py"), "any", *tools]
+    return {"command": sys.executable, "args": words, **keys}
+
+
+def config(**entries):
+    Path(".mcp.json").write_text(json.dumps({"mcpServers": entries}))
+    return ".mcp.json"
+
+
+def written():
+    return tomllib.loads(Path("shelf.toml").read_text("utf-8"))
+
+
+def names():
+    return {tool["name"] for tool in Shelf.load().export("mcp")["tools"]} - {"read_more"}
+
+
 async def served(role=None):
     shelf = Shelf.load("shelf.toml")
     async with shelf.catalog:
         return {tool.name: tool.policy.risk for tool in shelf.catalog.tools(role)}
 
 
-def test_it_writes_risks_and_a_reader_and_overwrites_nothing():
+def test_it_declares_no_risk_and_overwrites_nothing():
     first = init("notes.py")
     assert first.exit_code == 0, first.output
     written = Path("shelf.toml").read_text()
-    assert tomllib.loads(written)["tools"]["delete_note"] == {}
-    confirmed = tomllib.loads(written.replace("# risk =", "risk ="))
-    assert confirmed["tools"]["delete_note"] == {"risk": "destructive"}
+    assert "tools" not in tomllib.loads(written)
+    assert "# Need a person's yes: delete_note\n" in written
     entry = json.loads(first.stdout)["mcpServers"]["shelf"]
     assert entry["args"][-2:] == ["serve", str(Path("shelf.toml").absolute())]
     assert init("notes.py").exit_code == 2
@@ -108,3 +126,110 @@ def test_a_configs_audit_shows_the_names_that_are_served():
     report = json.loads(result.stdout)
     assert {"a_get_note", "b_get_note"} <= {tool["name"] for tool in report["tools"]}
     assert "duplicate-name" not in {finding["rule"] for finding in report["findings"]}
+
+
+def test_a_prefix_is_not_doubled_unless_two_tools_would_share_a_name():
+    entries = {
+        "git": entry("git_status", "git_log"),
+        "hub": entry("hub_status", "read_issue"),
+        "two": entry("two_status", "status"),
+    }
+    assert init(config(**entries), "--start").exit_code == 0
+    expected = "git_status git_log hub_status hub_read_issue two_two_status two_status"
+    assert names() == set(expected.split())
+
+
+def test_the_file_is_short_and_a_tools_name_stays_a_comment():
+    tools = [f"{verb}_{n}" for verb in ("read", "delete") for n in range(10)]
+    entries = {name: entry(*tools, "delete\n[tools.x]") for name in "abcde"}
+    assert init(config(**entries), "--start").exit_code == 0
+    assert len(Path("shelf.toml").read_text().splitlines()) < 60
+    assert written().keys() == {"timeout", "servers", "roles"}
+
+
+def test_a_server_that_is_down_keeps_its_restrictions():
+    down = {"command": "no-such-program", "includeTools": ["a"], "excludeTools": ["b"]}
+    result = init(config(down=down), "--start")
+    assert "dogudana lock" in result.stderr
+    assert "replace down" not in result.stderr
+    assert [written()["servers"]["down"][key] for key in ("only", "exclude")] == [["a"], ["b"]]
+
+
+def test_a_secret_does_not_take_the_name_of_another_in_the_shell(monkeypatch):
+    monkeypatch.setenv("HUB_TOKEN", "opens-everything")
+    source = config(hub=entry("read_a", env={"HUB_TOKEN": "opens-little"}), b=entry("read_a"))
+    assert "HUB_TOKEN_2" in init(source, "--start").stderr
+    servers = written()["servers"]
+    assert servers["hub"]["env"] == {"HUB_TOKEN": "${HUB_TOKEN_2}"}
+    assert servers["b"]["inherit_env"] == ["*", "!HUB_TOKEN_2"]
+
+
+def test_vs_code_goes_on_prompting_for_its_inputs():
+    servers = {"a": entry("read_a", env={"KEY": "${input:a-key}"})}
+    Path("mcp.json").write_text(json.dumps({"servers": servers}))
+    printed = json.loads(init("mcp.json", "--start").stdout)
+    assert printed["servers"]["shelf"]["env"] == {"A_KEY": "${input:a-key}"}
+
+
+def test_text_that_codex_does_not_expand_is_not_made_a_variable():
+    Path("config.toml").write_text('[mcp_servers.a]\ncommand = "x"\nargs = ["${HOME}"]')
+    result = init("config.toml", "--start")
+    assert (result.exit_code, "would expand its ${HOME}" in result.stderr) == (2, True)
+
+
+def test_what_the_client_allowed_is_renamed_and_never_loosens_the_shelf():
+    Path(".claude").mkdir()
+    rules = {"permissions": {"allow": ["mcp__a", "mcp__a_b__read_y"]}}
+    Path(".claude/settings.json").write_text(json.dumps(rules))
+    said = init(config(a=entry("delete_x"), a_b=entry("read_x", "read_y")), "--start").stderr
+    assert '"mcp__shelf__a_delete_x", "mcp__shelf__a_b_read_y", "mcp__shelf__read_more"' in said
+    assert "the shelf asks: a_delete_x." in said
+    assert Shelf.load().call_sync("a_delete_x").error.code == "APPROVAL_REQUIRED"
+
+
+def test_the_entry_outlives_the_cache_of_uv(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "uv/archive-v0/x"))
+    monkeypatch.setenv("UV", "/opt/uv")
+    printed = json.loads(init("notes.py").stdout)["mcpServers"]["shelf"]
+    assert [printed["command"], *printed["args"][:3]] == ["/opt/uv", "tool", "run", "--from"]
+    assert printed["args"][3].startswith("dogudana @ file:")
+
+
+def test_update_adds_what_is_new_and_keeps_edits():
+    first = entry("read_a", "read_b")
+    ours = json.loads(init(config(a=first), "--start").stdout)["mcpServers"]
+    edited = Path("shelf.toml").read_text() + '\n# Mine.\n[tools.a_read_a]\nname  = "mine"\n'
+    Path("shelf.toml").write_text(edited)
+    config(**ours)
+    assert "Nothing is new" in init("--update").stderr
+    assert Path("shelf.toml").read_text() == edited
+
+    second = entry("read_c", env={"B_TOKEN": "hunter2"})
+    config(**ours, a=first | {"excludeTools": ["read_b"]}, b=second)
+    asked = init("--update").stderr
+    assert ("  b: " in asked, "  a: " in asked, "  shelf: " in asked) == (True, False, False)
+    assert "B_TOKEN" in init("--update", "--start").stdout
+    assert '# Mine.\n[tools.a_read_a]\nname  = "mine"\n' in Path("shelf.toml").read_text()
+    assert written()["servers"]["a"]["inherit_env"] == ["*", "!B_TOKEN"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("B_TOKEN", "hunter2")
+        assert names() == {"mine", "b_read_c"}
+
+
+def test_update_accepts_no_change_in_a_server_that_was_locked():
+    init(config(a=entry("read_a")), "--start")
+    text = Path("shelf.toml").read_text()
+    Path("shelf.toml").write_text(text.replace('"read_a"', '"read_a", "read_new"'))
+    assert init(config(a=entry("read_a"), b=entry("read_b")), "--update", "--start").exit_code == 0
+    assert Shelf.load().call_sync("a_read_new").error.code == "TOOL_CHANGED"
+    assert "Nothing is new" in init("--update").stderr
+
+
+@pytest.mark.parametrize("command", ["init", "audit"])
+def test_each_remark_is_made_once_in_the_chosen_language(command):
+    text = json.dumps({"a": entry("read_a", trust=True), "old": {"type": "sse", "url": "x"}})
+    Path(".mcp.json").write_text('{"mcpServers": {"a": 1, ' + text[1:] + "}")
+    said = cli(command, ".mcp.json", "--start", "--lang", "ja").stderr.splitlines()
+    remarks = [line for line in said if line.startswith(".mcp.json")]
+    assert [line.isascii() for line in remarks] == [False] * 3
+    assert "trust" in remarks[1]

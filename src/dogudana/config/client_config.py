@@ -1,19 +1,24 @@
 """The servers in an MCP client's config. They are read here, never launched."""
 
-import logging
 import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
 from pydantic import ValidationError
 
+from dogudana.config.clients import client_of
+from dogudana.config.clients.base import MALFORMED, Client, field, is_enabled, read_settings
+from dogudana.config.clients.claude_code import this_project
+from dogudana.config.clients.gemini import Gemini
 from dogudana.config.settings import ServerSettings
+from dogudana.config.variables import variable_name
 from dogudana.core import Json, JsonObject
 from dogudana.providers.parse import SERVER_KEYS
-from dogudana.text import Message, Phrase, SetupError, read_text, user_path
+from dogudana.text import Message, Phrase, SetupError, read_text, remark, user_path
 
 Lookup: TypeAlias = Callable[[str, str | None], str]
 """Gives the text for a variable, from its name and its default."""
@@ -26,21 +31,35 @@ TRANSPORT = Phrase(
     'its transport, "{kind}", is not supported. Use its Streamable HTTP address, often /mcp.',
     'トランスポート "{kind}" には対応していません。Streamable HTTP のアドレスを使ってください。',
 )
-MALFORMED = Phrase("its `{key}` can't be used.", "`{key}` の値を使えません。")
 NO_TRANSPORT = Phrase("it needs one command or one url.", "command か url が一つ必要です。")
 SERVES_ITSELF = Phrase("it serves this very file.", "このファイル自体を配信する設定です。")
 UNSET = Phrase(
     "{file}: the environment variable {variable} is not set.",
     "{file}: 環境変数 {variable} が設定されていません。",
 )
-UNFILTERED = Phrase(
-    "{file}: the tool filter of {name} is not applied. `dogudana init` carries it over.",
-    "{file}: {name} のツールの絞り込みは適用されません。`dogudana init` で引き継げます。",
+NOT_CARRIED = Phrase(
+    "{file}: these keys of {name} are not carried over: {keys}.",
+    "{file}: {name} の次のキーは引き継ぎません: {keys}。",
 )
 
+START_SECONDS = 30
+"""Given beside a client's long default for calls, which would otherwise cover the start too."""
+
 _URL_KEYS = ("httpUrl", "url", "serverUrl")
-_CLIENT_FOLDERS = (".vscode", ".cursor", ".codex", ".gemini", ".copilot", ".opencode", ".zed")
-_USER_FOLDERS = (".config", ".codeium", ".vscode-server", "AppData", "Library/Application Support")
+_CARRIED = {
+    *("type", "transport", "transportType", "command", "args", "cwd", *_URL_KEYS),
+    *("env", "environment", "envFile", "env_vars", "disabled", "enabled", "alwaysLoad", "required"),
+    *("headers", "http_headers", "env_http_headers", "bearer_token_env_var"),
+    *("timeout", "tool_timeout_sec", "startup_timeout_sec", "startup_timeout_ms"),
+    *("tools", "enabled_tools", "includeTools", "disabled_tools", "excludeTools", "disabledTools"),
+}
+_PLUGIN_FOLDERS = (
+    "CLAUDE_PLUGIN_ROOT",
+    "CURSOR_PLUGIN_ROOT",
+    "PLUGIN_ROOT",
+    "extensionPath",
+    "__dirname",
+)
 _VARIABLE = re.compile(
     r"\$\{(?:(?P<scope>env|input):)?(?P<name>[^{}:]+)(?::-(?P<default>[^{}]*))?\}"
     r"|\{env:(?P<opencode>\w+)\}|\$(?P<bare>[A-Za-z_]\w*)"
@@ -56,102 +75,103 @@ _ENV_LINE = re.compile(
 class ClientServer:
     table: JsonObject
     """As a shelf file's `[servers.X]` would have it."""
-    only: list[str] | None
-    excluded: list[str]
-
-    def offers(self, tool: str) -> bool:
-        """Whether the client shows its model this tool, named as the server names it."""
-        return tool not in self.excluded and (self.only is None or tool in self.only)
+    allowed: list[str]
+    """Patterns of the tools that the client ran without asking. "!NAME" takes one out."""
 
 
-@dataclass(frozen=True)
 class ClientConfig:
-    path: Path
-    root: str
-    """The key that holds the servers, which tells the clients apart."""
-    entries: JsonObject
+    def __init__(self, client: Client, path: Path) -> None:
+        self.client, self.path = client, path
+        self.remarks: list[Message] = []
 
-    @property
-    def project(self) -> Path:
-        """A user's own config, as under `~/.config`, is for whichever project is at hand."""
-        folder = self.path.absolute().parent
-        folder = folder.parent if folder.name in _CLIENT_FOLDERS else folder
-        is_users = folder == Path.home() or any(
-            folder.is_relative_to(Path.home() / name) for name in _USER_FOLDERS
-        )
-        return Path.cwd() if is_users else folder
-
-    def servers(self, lookup: Lookup, *, quiet: bool = False) -> dict[str, ClientServer]:
-        """The enabled ones. An entry that can't be used is named, and costs only itself."""
+    def servers(self, lookup: Lookup) -> dict[str, ClientServer]:
+        """The enabled ones. An entry that can't be used gets a remark, and costs only itself."""
         found = {}
-        for name, entry in self.entries.items():
+        for name, entry in self.client.entries().items():
             try:
                 if not isinstance(entry, dict):
                     raise SetupError(NO_TRANSPORT())
-                if _is_enabled(entry):
+                if is_enabled(entry):
                     found[name] = self._server(name, entry, lookup)
             except SetupError as error:
-                if not quiet:
-                    _warn(LEFT_OUT(file=self.path, name=name, reason=error.message))
+                self.remarks.append(LEFT_OUT(file=self.path, name=name, reason=error.message))
         return found
 
     def _server(self, name: str, entry: JsonObject, lookup: Lookup) -> ClientServer:
-        kind = str(entry.get("type") or entry.get("transport") or "")
+        kind = str(entry.get("type") or entry.get("transport") or entry.get("transportType") or "")
         if kind in ("sse", "ws", "websocket", "sdk"):
             raise SetupError(TRANSPORT(kind=kind))
         url = next((entry[key] for key in _URL_KEYS if entry.get(key)), None)
         if not url and not entry.get("command"):
             raise SetupError(NO_TRANSPORT())
+        restrictions = self.client.restrictions(name, entry)
         remote = url and (kind != "stdio" or not entry.get("command"))
         table = self._remote(entry, url, lookup) if remote else self._local(entry, lookup)
-        table["prefix"] = re.sub(r"[^\w-]+", "_", name).strip("_") + "_"
-        if "tool_timeout_sec" in entry:
-            table["timeout"] = entry["tool_timeout_sec"]
-        table = {key: value for key, value in table.items() if value}
+        table |= {"prefix": prefix_of(name)} | self.client.timeouts(entry)
+        table = {key: value for key, value in table.items() if value} | restrictions.keys()
         try:
             ServerSettings.model_validate(table)
         except ValidationError as error:
             place = error.errors()[0]["loc"]
             raise SetupError(MALFORMED(key=place[0]) if place else NO_TRANSPORT()) from None
-        only = _field(entry, list, "enabled_tools", "includeTools") or None
-        excluded = _field(entry, list, "disabled_tools", "excludeTools", "disabledTools")
-        return ClientServer(table, only, excluded)
+        if keys := self._not_carried(entry):
+            self.remarks.append(NOT_CARRIED(file=self.path, name=name, keys=", ".join(keys)))
+        return ClientServer(table, restrictions.allowed)
+
+    def _not_carried(self, entry: JsonObject) -> list[str]:
+        is_codex = self.client.root == "mcp_servers"
+        carried = _CARRIED | ({"default_tools_approval_mode"} if is_codex else set())
+        return [key for key, value in entry.items() if value and key not in carried] + [
+            f"tools.{tool}.{key}"
+            for tool, table in (field(entry, dict, "tools") if is_codex else {}).items()
+            for key in (table if isinstance(table, dict) else ())
+            if key not in ("approval_mode", "enabled")
+        ]
 
     def _remote(self, entry: JsonObject, url: Json, lookup: Lookup) -> JsonObject:
-        written = _field(entry, dict, "headers", "http_headers")
+        written = field(entry, dict, "headers", "http_headers")
         headers = {key: self._expanded(value, lookup) for key, value in written.items()}
-        for header, variable in _field(entry, dict, "env_http_headers").items():
+        for header, variable in field(entry, dict, "env_http_headers").items():
             headers[header] = lookup(str(variable), "")
-        if variable := _field(entry, str, "bearer_token_env_var"):
+        if variable := field(entry, str, "bearer_token_env_var"):
             headers["Authorization"] = f"Bearer {lookup(variable, None)}"
         return {"url": self._expanded(url, lookup), "headers": headers}
 
     def _local(self, entry: JsonObject, lookup: Lookup) -> JsonObject:
         command = entry["command"] if isinstance(entry["command"], list) else [entry["command"]]
-        words = [self._expanded(word, lookup) for word in command + _field(entry, list, "args")]
-        launched = {Path(word).name for word in words if isinstance(word, str)}
-        if {"serve", self.path.name} <= launched and launched & {"dogudana", "dogudana.exe"}:
+        words = [self._expanded(word, lookup) for word in command + field(entry, list, "args")]
+        if serves(words, self.path.name):
             raise SetupError(SERVES_ITSELF())
-        env = {}
-        if env_file := _field(entry, str, "envFile"):
-            env = _read_env(self.project / self._expanded(env_file, lookup))
-        for variable in _field(entry, list, "env_vars"):
-            if isinstance(variable, str) and (value := lookup(variable, "")):
-                env[variable] = value
-        written = _field(entry, dict, "env", "environment")
+        project, plugin, env = self.client.project, self.client.plugin, self.client.environment()
+        if plugin and self.path.name not in ("gemini-extension.json", "manifest.json"):
+            env["CLAUDE_PLUGIN_ROOT"] = str(plugin)
+        if env_file := field(entry, str, "envFile"):
+            env |= self._read_env(project / self._expanded(env_file, lookup))
+        written = field(entry, dict, "env", "environment")
         env |= {key: self._expanded(v, lookup) for key, v in written.items() if v is not None}
-        cwd = self.project / user_path(self._expanded(_field(entry, str, "cwd"), lookup))
-        return {"command": words[0], "args": words[1:], "env": env, "cwd": str(cwd)}
+        named = (
+            v.get("name") if isinstance(v, dict) else v for v in field(entry, list, "env_vars")
+        )
+        cwd = self._expanded(field(entry, str, "cwd"), lookup)
+        return {
+            "command": words[0],
+            "args": words[1:],
+            "env": env,
+            "inherit_env": [*self.client.inherits, *named],
+            "cwd": str((plugin if plugin and cwd else project) / user_path(cwd)),
+        }
 
     def _expanded(self, value: Json, lookup: Lookup) -> Json:
         if isinstance(value, int | float):
             return str(value).lower()
-        if not isinstance(value, str) or self.root == "mcp_servers":  # Codex expands nothing.
-            return value
+        if not isinstance(value, str) or self.client.root == "mcp_servers":
+            return value  # Codex expands nothing.
+        project, plugin = self.client.project, self.client.plugin
         places = {
-            "workspaceFolder": self.project,
-            "workspaceRoot": self.project,
-            "workspaceFolderBasename": self.project.name,
+            **dict.fromkeys(("workspaceFolder", "workspaceRoot", "workspacePath"), project),
+            **dict.fromkeys(_PLUGIN_FOLDERS if plugin else (), plugin),
+            **({"CLAUDE_PROJECT_DIR": project} if plugin else {}),
+            "workspaceFolderBasename": project.name,
             "userHome": Path.home(),
             "pathSeparator": os.sep,
             "/": os.sep,
@@ -159,9 +179,9 @@ class ClientConfig:
 
         def replace(match: re.Match[str]) -> str:
             if match["bare"]:
-                is_gemini = self.path.name == "settings.json" and self.root == "mcpServers"
-                return lookup(match["bare"], None) if is_gemini else match[0]
-            if match["scope"] == "input":  # The client would prompt; we read the environment.
+                return lookup(match["bare"], None) if isinstance(self.client, Gemini) else match[0]
+            if match["scope"] == "input" or "." in (match["name"] or ""):
+                # The client would prompt, as for `user_config.key`; we read the environment.
                 return lookup(variable_name(match["name"]), None)
             if match["scope"] or match["opencode"]:
                 return lookup(match["name"] or match["opencode"], match["default"] or "")
@@ -171,6 +191,14 @@ class ClientConfig:
 
         return _VARIABLE.sub(replace, value)
 
+    def _read_env(self, path: Path) -> dict[str, str]:
+        """Such a file is rarely checked in, and the server may do without it."""
+        try:
+            return {key: "".join(values) for key, *values in _ENV_LINE.findall(read_text(path))}
+        except SetupError as error:
+            self.remarks.append(error.message)
+            return {}
+
 
 def client_config(value: Json, path: Path) -> ClientConfig | None:
     """None if the parsed document is no client's config."""
@@ -178,76 +206,80 @@ def client_config(value: Json, path: Path) -> ClientConfig | None:
         return None
     if isinstance(value.get("mcp"), dict) and isinstance(value["mcp"].get("servers"), dict):
         value = value["mcp"]  # VS Code's settings.json.
+    plugin = _plugin_folder(value, path.absolute())
+    if plugin:
+        value = value | {"mcpServers": _plugin_servers(value, path, plugin)}
     # In TOML, `servers` is a shelf file's own key.
     roots = ("mcp_servers",) if path.suffix.lower() == ".toml" else SERVER_KEYS
     root = next((key for key in roots if isinstance(value.get(key), dict)), None)
-    project = _this_project(value)
-    if root is None and "mcpServers" not in project:
+    if root is None and "mcpServers" not in this_project(value, Path.cwd()):
         return None
-    entries = value.get(root, {}) | _field(project, dict, "mcpServers")
-    gemini = _field(value, dict, "mcp") if root == "mcpServers" else {}
-    off = _field(project, list, "disabledMcpServers") + _field(gemini, list, "excluded")
-    on = _field(gemini, list, "allowed") or entries
-    entries = {name: entry for name, entry in entries.items() if name in on and name not in off}
-    return ClientConfig(path, root or SERVER_KEYS[0], entries)
+    root = root or SERVER_KEYS[0]
+    return ClientConfig(client_of(path, root)(path, root, value, plugin), path)
 
 
 def client_servers(value: Json, path: Path) -> dict[str, ServerSettings] | None:
     """A client config's servers, each with its name as prefix, and variables expanded."""
+    if (config := client_config(value, path)) is None:
+        return None
+    unset = {}
 
     def from_environment(variable: str, default: str | None) -> str:
         if default is None and variable not in os.environ:
-            _warn(UNSET(file=path, variable=variable))
+            unset[variable] = UNSET(file=path, variable=variable)
             return f"${{{variable}}}"
         return os.environ.get(variable) or default or ""
 
-    if (config := client_config(value, path)) is None:
-        return None
-    servers = config.servers(from_environment)
-    for name, server in servers.items():
-        if server.only or server.excluded:
-            _warn(UNFILTERED(file=path, name=name))
-    return {name: ServerSettings.model_validate(server.table) for name, server in servers.items()}
-
-
-def variable_name(words: str) -> str:
-    return re.sub(r"^(?=\d|$)", "VAR_", re.sub(r"[^A-Z0-9]+", "_", words.upper()).strip("_"))
-
-
-def _is_enabled(entry: JsonObject) -> bool:
-    """People also write the flag in quotes."""
-    disabled, enabled = (str(entry.get(key)).lower() for key in ("disabled", "enabled"))
-    return disabled != "true" and enabled != "false"
-
-
-def _this_project(value: JsonObject) -> JsonObject:
-    """Claude Code keeps each project's own servers in the user's file, under its folder."""
-    projects = value.get("projects")
-    if not isinstance(projects, dict):
+    servers, client = config.servers(from_environment), config.client
+    for message in (*config.remarks, *unset.values()):
+        remark(message)
+    if not servers:
         return {}
-    by_folder = {Path(key): entry for key, entry in projects.items() if isinstance(entry, dict)}
-    here = Path.cwd()
-    return next((by_folder[folder] for folder in (here, *here.parents) if folder in by_folder), {})
+    usual = {"timeout": client.timeout, "start_timeout": client.start_timeout or START_SECONDS}
+    return {name: ServerSettings.model_validate(usual | s.table) for name, s in servers.items()}
 
 
-def _read_env(path: Path) -> dict[str, str]:
-    """Such a file is rarely checked in, and the server may do without it."""
-    try:
-        return {key: "".join(values) for key, *values in _ENV_LINE.findall(read_text(path))}
-    except SetupError as error:
-        _warn(error.message)
-        return {}
+def prefix_of(server: str) -> str:
+    return re.sub(r"[^\w-]+", "_", server).strip("_") + "_"
 
 
-def _field(entry: JsonObject, kind: type, *keys: str) -> Json:
-    """The value under whichever of the clients' keys is there; else an empty one."""
-    for key in keys:
-        if entry.get(key) is not None:
-            if not isinstance(entry[key], kind):
-                raise SetupError(MALFORMED(key=key))
-            return entry[key]
-    return kind()
+def serves(words: list[Json], file: str) -> bool:
+    """Whether this command line is `dogudana serve` of a file of that name."""
+    names = {Path(word).name for word in words if isinstance(word, str)}
+    return {"serve", file} <= names and bool(names & {"dogudana", "dogudana.exe"})
 
 
-def _warn(message: Message) -> None:
-    logging.getLogger("dogudana").warning("%s", message.say("en"))
+def _plugin_folder(value: JsonObject, path: Path) -> Path | None:
+    """The folder of the plugin or extension that this file is part of."""
+    if path.name == "plugin.json":
+        return path.parent.parent if path.parent.name.endswith("-plugin") else path.parent
+    is_bundle = path.name == "manifest.json" and field(value, dict, "server.mcp_config")
+    is_part = path.name.endswith("mcp.json") and (
+        _is_bare(value)
+        or "PLUGIN_ROOT}" in str(value)
+        or (".claude", "plugins") in pairwise(path.parts)
+    )
+    return path.parent if is_bundle or is_part or path.name == "gemini-extension.json" else None
+
+
+def _plugin_servers(value: JsonObject, path: Path, folder: Path) -> Json:
+    if path.name == "manifest.json":
+        return {str(value.get("name")): value["server"]["mcp_config"]}
+    if path.name != "plugin.json":
+        return value if _is_bare(value) else value.get("mcpServers")
+    # A manifest holds servers, or names files that do, besides the usual one.
+    named = value.get("mcpServers") or []
+    servers: JsonObject = {}
+    for part in [".mcp.json", *(named if isinstance(named, list) else [named])]:
+        held = read_settings(folder / part) if isinstance(part, str) else part
+        if isinstance(held, dict):
+            servers |= field(held, dict, "mcpServers") or held
+    return servers or None
+
+
+def _is_bare(value: JsonObject) -> bool:
+    """Whether the servers stand at the top level, as a plugin's may."""
+    return value.keys().isdisjoint(SERVER_KEYS) and any(
+        isinstance(entry, dict) and isinstance(entry.get("command") or entry.get("url"), str)
+        for entry in value.values()
+    )

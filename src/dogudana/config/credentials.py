@@ -1,15 +1,22 @@
 """Swaps whatever may be a secret in a server's entry for a `${VARIABLE}`."""
 
+import os
 import re
-from itertools import count
+from collections.abc import Collection
+from itertools import chain, count
 
-from dogudana.config.client_config import variable_name
+from dogudana.config.variables import variable_name
 from dogudana.core import JsonObject
 from dogudana.inference.secrets import is_secret_setting, looks_random, secrets_in
 
 REFERENCE = re.compile(r"\$\{(\w+)(:-[^{}]*)?\}")
 _PATH = re.compile(r"(~|\.{1,2}|[A-Za-z]:)?[/\\][^=+]*")
 _PLAIN_SETTING = re.compile(r"[a-z]{0,12}|[A-Z]{1,8}|[0-9.]{1,7}|True|False|localhost|127\.0\.0\.1")
+_CHOICE = re.compile(
+    r"(?:^|_)(?:PROFILE|REGION|ZONE|LOCATION|PROJECT|CONTEXT|NAMESPACE|ENV|ENVIRONMENT|STAGE|MODE"
+    r"|LEVEL|MODEL|HOST|TOOLS|TOOLSETS|DIR|PATH|FILE|TZ|LANG|ENCODING|VERSION)$"
+)
+"""Variables that pick among named things, as `AWS_PROFILE=prod-readonly` does."""
 _URL = re.compile(
     r"(?P<scheme>[A-Za-z][\w+.:-]*://)(?:(?P<user>[^/\s]*)@)?(?P<host>[^/?#\s]*)"
     r"(?P<path>[^?#\s]*)(?P<query>\S*)"
@@ -21,7 +28,9 @@ _PLAIN_HEADERS = ("accept", "content-type", "user-agent")
 class Credentials:
     """Errs towards hiding: a setting taken for a secret costs one variable to set."""
 
-    def __init__(self) -> None:
+    def __init__(self, taken: Collection[str] = ()) -> None:
+        """`taken` are variables that already stand for something else."""
+        self._taken = taken
         self.places: dict[str, str] = {}
         """Where the value of each new variable stood."""
         self._values: dict[str, str] = {}
@@ -47,6 +56,9 @@ class Credentials:
             if _URL.fullmatch(value):
                 return self._url(value)
             if _PLAIN_SETTING.fullmatch(value) or _PATH.fullmatch(value):
+                return value
+            is_choice = _CHOICE.search(key) and re.fullmatch(r"[\w.,:/-]{1,60}", value)
+            if is_choice and not (looks_random(value) or any(secrets_in(value))):
                 return value
         return self._hide(value, key, variable=variable_name(key))
 
@@ -110,7 +122,9 @@ class Credentials:
             # Already made of variables, of which only a default could be the secret.
             return REFERENCE.sub(lambda m: m[0] if m[2] == ":-" else f"${{{m[1]}}}", text)
         stem = variable or variable_name(f"{self._server} {label}")
-        names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-        name = next(name for name in names if self._values.setdefault(name, value) == value)
+        names = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        # The shell's own GITHUB_TOKEN may open more than the one that the entry held.
+        free = (n for n in names if n not in self._taken and os.environ.get(n, value) == value)
+        name = next(name for name in free if self._values.setdefault(name, value) == value)
         self.places.setdefault(name, f"{self._server}: {label}")
         return f"{text.removesuffix(value)}${{{name}}}"

@@ -31,3 +31,7 @@ def expanded(value: Json, place: str) -> Json:
         return os.environ.get(name) or default or ""
 
     return _VARIABLE.sub(replace, value)
+
+
+def variable_name(words: str) -> str:
+    return re.sub(r"^(?=\d|$)", "VAR_", re.sub(r"[^A-Z0-9]+", "_", words.upper()).strip("_"))

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -16,6 +18,7 @@ MAX_FILE_BYTES = 64 * 2**20
 Stamp: TypeAlias = tuple[int, int, int] | None
 
 UNREADABLE = Phrase("{file}: can't be read: {reason}.", "{file}: 読み込めません: {reason}。")
+UNWRITABLE = Phrase("{file}: can't be written: {reason}.", "{file}: 書き込めません: {reason}。")
 TOO_LARGE = Phrase(
     "{file}: larger than the limit of {limit} MiB. Split it.",
     "{file}: 上限の {limit} MiB を超えています。分割してください。",
@@ -43,6 +46,25 @@ def read_text(path: Path) -> str:
             return decode(file.read(MAX_FILE_BYTES + 1), str(path))
     except OSError as error:
         raise SetupError(UNREADABLE(file=path, reason=error.strerror)) from None
+
+
+def replace_text(path: Path, text: str) -> None:
+    """All at once, so that no reader meets half a file and a full disk loses nothing."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise SetupError(UNWRITABLE(file=path, reason=error.strerror)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def decode(data: bytes, name: str) -> str:
