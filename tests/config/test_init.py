@@ -233,3 +233,23 @@ def test_each_remark_is_made_once_in_the_chosen_language(command):
     remarks = [line for line in said if line.startswith(".mcp.json")]
     assert [line.isascii() for line in remarks] == [False] * 3
     assert "trust" in remarks[1]
+
+
+def test_only_narrows_what_the_client_allowed():
+    source = config(a=entry("read_a", "read_b", "status", includeTools=["read_a", "status"]))
+    assert "matches no tool" in init(source, "--start", "--only", "raed_*").stderr
+    assert init(source, "--start", "--only", "read_*").exit_code == 0
+    assert names() == {"a_read_a"}
+
+
+@pytest.mark.parametrize(("only", "count"), [([], 50), (["--only", "tag:even"], 25)])
+def test_an_apis_operations_are_shown_by_tag_and_many_are_searched(only, count):
+    paths = {
+        f"/things{n}": {"get": {"operationId": f"get{n}", "tags": [("even", "odd")[n % 2]]}}
+        for n in range(50)
+    }
+    spec = {"openapi": "3.1.0", "servers": [{"url": "http://127.0.0.1:9"}], "paths": paths}
+    Path("shop.json").write_text(json.dumps(spec))
+    assert '"tag:even": 25 tools' in init("shop.json", *only).stderr
+    assert written().get("discovery") == (None if only else "search")
+    assert len(asyncio.run(served())) == count

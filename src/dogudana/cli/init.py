@@ -14,7 +14,7 @@ from dogudana.cli.output import say, show, show_json
 from dogudana.config.init import Draft
 from dogudana.config.init_text import origins_in
 from dogudana.config.lock_file import lock_path, read_lock, write_lock
-from dogudana.config.settings import ShelfSettings
+from dogudana.config.settings import ServerSettings, ShelfSettings
 from dogudana.config.shelf_file import checked
 from dogudana.core import Tool
 from dogudana.documents.document import parse_document
@@ -30,6 +30,10 @@ EXISTS = Phrase(
 NOTHING_TO_SERVE = Phrase(
     "Name a client's config, a URL, a Python shelf, or a server's command after --.",
     "クライアント設定、URL、Python のシェルフ、または -- の後にコマンドを指定してください。",
+)
+NO_MATCH = Phrase(
+    "--only {pattern} matches no tool, so nothing was written.",
+    "--only {pattern} に一致するツールがないため、何も書き出していません。",
 )
 NOT_LISTED = Phrase(
     "{reason}\n{server} goes into the file with its restrictions, but its tools are not known yet. "
@@ -100,11 +104,19 @@ def _remembering_sources(command: Command) -> Command:
 @click.option(
     "--start", "unasked", is_flag=True, help="Launch a client config's servers without asking."
 )
+@click.option(
+    "--only", multiple=True, metavar="PATTERN", help="Serve only these tools of the new servers."
+)
 @_remembering_sources
 @with_shelf(arguments=True)
 @format_option()
 def command(
-    shelf: Shelf, named: Sequence[str], old: str, unasked: bool, output_format: str
+    shelf: Shelf,
+    named: Sequence[str],
+    old: str,
+    only: Sequence[str],
+    unasked: bool,
+    output_format: str,
 ) -> None:
     """Write ./shelf.toml for a server or a client's config, and print the entry that serves it."""
     named, servers = ([], {}) if shelf.file else (named, shelf.settings.servers)
@@ -117,30 +129,40 @@ def command(
     for name in shelf.catalog.sources.keys() - draft.loaded_as.values():
         del shelf.catalog.sources[name]
         shelf.unvetted_launches().pop(name, None)
+    if only:
+        shelf.catalog.configure(draft.choose(only, shelf.settings), shelf.catalog.lock)
     if not unasked:
         confirm_launches(shelf)
-    tools, now = asyncio.run(_listed(shelf, may_all_fail=bool(draft.configs)))
-    draft.fit_to(tools, down=now.failures)
+    tools, now = asyncio.run(_listed(shelf, only, may_all_fail=bool(draft.configs)))
+    draft.fit_to(tools, now.failures, shelf.language)
     text = draft.text(shelf.language) if draft.tables or draft.tightened else old
     if text != old:
         _write(text, old, draft, now)
     needs = draft.needs(text)
     entry, rules = draft.client.entry_text(needs), draft.client.allow_rules(needs)
     if output_format == "json":
+        groups = [line for plan in draft.plans.values() for line in plan.groups]
         done = {"file": str(DEFAULT_FILE), "variables": draft.secrets, "entry": entry}
-        show_json(done | {"replaces": draft.moved, "allow": rules})
+        show_json(done | {"replaces": draft.moved, "allow": rules, "groups": groups})
     elif text == old:
         say(NOTHING_NEW(file=DEFAULT_FILE))
     else:
         _report(draft, tools, entry, rules)
 
 
-async def _listed(shelf: Shelf, *, may_all_fail: bool) -> tuple[list[Tool], Offered]:
+async def _listed(
+    shelf: Shelf, only: Sequence[str], *, may_all_fail: bool
+) -> tuple[list[Tool], Offered]:
     """A command that fails is likely mistyped, while a config's server may just be down."""
     async with shelf.catalog:
         failures = shelf.catalog.failures
         if failures and len(failures) == len(shelf.catalog.sources) and not may_all_fail:
             raise next(iter(failures.values()))
+        offers = [offer for source in shelf.catalog.sources.values() for offer in source.offers]
+        for pattern in () if failures else only:
+            chosen = ServerSettings.model_construct(only=[pattern])
+            if not any(chosen.admits(each.definition.name, *each.aliases) for each in offers):
+                raise SetupError(NO_MATCH(pattern=pattern))
         now = await offered(shelf)
         for server, reason in now.failures.items():
             say(NOT_LISTED(server=server, reason=reason))
@@ -166,6 +188,8 @@ def _write(text: str, old: str, draft: Draft, now: Offered) -> None:
 def _report(draft: Draft, tools: Sequence[Tool], entry: str, rules: Sequence[str]) -> None:
     gated = sum(tool.policy.needs_approval for tool in tools)
     say(WROTE(file=DEFAULT_FILE, tools=len(tools), gated=gated))
+    for plan in draft.plans.values():
+        say("\n  ".join(plan.groups))
     for server, keys in draft.tightened.items():
         say(TIGHTENED(server=server, keys=", ".join(keys)))
     if draft.secrets:

@@ -49,6 +49,8 @@ class Credentials:
             table["args"] = list(map(self._argument, ["", *table["args"]], table["args"]))
         if "url" in table:
             table["url"] = self._url(table["url"])
+        if _URL.fullmatch(table.get("openapi", "")):
+            table["openapi"] = self._url(table["openapi"])
         return table
 
     def _env(self, key: str, value: str) -> str:

@@ -17,10 +17,12 @@ from dogudana.config.client_config import (
 )
 from dogudana.config.clients.base import Client, Needs
 from dogudana.config.clients.claude_code import ClaudeCode
+from dogudana.config.clients.restrictions import Restrictions
 from dogudana.config.credentials import REFERENCE, Credentials
-from dogudana.config.init_text import file_text
+from dogudana.config.init_api import ApiPlan, api_plan
+from dogudana.config.init_text import file_text, notes
 from dogudana.config.own_command import own_command
-from dogudana.config.settings import ServerSettings
+from dogudana.config.settings import ServerSettings, ShelfSettings
 from dogudana.core import JsonObject, Language, Policy, Risk, Tool, compact
 from dogudana.documents.document import parse_document
 from dogudana.inference.secrets import is_secret_setting
@@ -61,6 +63,7 @@ class Draft:
         """The keys to add to servers that the file already has."""
         self.loaded_as: dict[str, str] = {}
         """For each new server, its name among `servers`."""
+        self.plans: dict[str, ApiPlan] = {}
         self._allowed: dict[str, list[str]] = {}
         self._tools: dict[str, list[Tool]] = {}
         self._renames: dict[str, str] = {}
@@ -75,7 +78,17 @@ class Draft:
         if store and "://" in store and not old:
             self.secrets["DOGUDANA_STORE"] = "store"
 
-    def fit_to(self, tools: Sequence[Tool], down: Collection[str]) -> None:
+    def choose(self, only: Sequence[str], settings: ShelfSettings) -> ShelfSettings:
+        """Keep the new servers to these tools. Returns the loaded `settings`, changed alike."""
+        servers = dict(settings.servers)
+        for name, table in self.tables.items():
+            chosen, loaded = Restrictions(only=list(only)), self.loaded_as[name]
+            chosen.tighten(Restrictions(only=table.get("only")))
+            table |= chosen.keys()
+            servers[loaded] = servers[loaded].model_copy(update=chosen.keys())
+        return settings.model_copy(update={"servers": servers})
+
+    def fit_to(self, tools: Sequence[Tool], down: Collection[str], language: Language) -> None:
         """Take note of the new servers' tools. One that is `down` may work in the client alone."""
         self.moved = [name for name in self.moved if name not in down]
         self._tools = {
@@ -84,6 +97,8 @@ class Draft:
         }
         for name, table in self.tables.items():
             self._undouble(name, table)
+            if plan := api_plan(self._named_tools(name), language):
+                self.plans[name] = plan
             if table.get("approval") == "write":
                 # The client asked unless the server said read-only. Our guess must not undo that.
                 reads = (
@@ -101,15 +116,21 @@ class Draft:
                 "language": language != "en" and language,
                 "store": "${DOGUDANA_STORE}" if "DOGUDANA_STORE" in self.secrets else store,
                 "timeout": self._timeout,
+                "discovery": any(plan.is_large for plan in self.plans.values()) and "search",
             }
+        overlays: dict[str, JsonObject] = {key: {"name": new} for key, new in self._renames.items()}
+        for plan in self.plans.values():
+            overlays |= plan.overlays
         return file_text(
             self._old,
             keys={key: value for key, value in keys.items() if value},
             origins=[self._shortest(config.path.absolute()) for config in self.configs],
             tightened=self.tightened,
             tables=self.tables,
-            tools={n: {self._name(n, t): t for t in tools} for n, tools in self._tools.items()},
-            renames=self._renames,
+            notes={
+                n: notes(self._named_tools(n), self.plans.get(n), language) for n in self.tables
+            },
+            overlays={k: v for k, v in overlays.items() if k not in self._before.get("tools", ())},
             language=language,
         )
 
@@ -239,6 +260,9 @@ class Draft:
             del table["prefix"]
         else:
             self._renames |= {prefix + name: name for name in plain}
+
+    def _named_tools(self, server: str) -> dict[str, Tool]:
+        return {self._name(server, tool): tool for tool in self._tools[server]}
 
     def _name(self, server: str, tool: Tool) -> str:
         if (prefix := self.tables[server].get("prefix")) is None and server not in self._allowed:

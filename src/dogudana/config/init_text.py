@@ -2,10 +2,11 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import tomlkit
 
+from dogudana.config.init_api import ApiPlan
 from dogudana.core import JsonObject, Language, Tool
 from dogudana.inference.paths import paths_at_any_depth
 from dogudana.text import Phrase, visible
@@ -44,11 +45,11 @@ def file_text(
     origins: Sequence[str],
     tightened: Mapping[str, JsonObject],
     tables: Mapping[str, JsonObject],
-    tools: Mapping[str, Mapping[str, Tool]],
-    renames: Mapping[str, str],
+    notes: Mapping[str, Iterable[str]],
+    overlays: Mapping[str, JsonObject],
     language: Language,
 ) -> str:
-    """`tools` are each new server's, by their names on the shelf. `old` may be empty."""
+    """`tables` and `notes` are by new server, `overlays` by tool. `old` may be empty."""
     document = tomlkit.parse(old)
     for name, added in tightened.items():
         document["servers"][name].update(added)
@@ -56,9 +57,8 @@ def file_text(
     head += [] if old else [HEADING.say(language)]
     blocks = [_comment(head) + (tomlkit.dumps(document) if old else _keys(keys))]
     for name, table in tables.items():
-        notes = _comment(list(_notes(tools[name], language)))
-        blocks.append(f"[servers.{_key(name)}]\n{_keys(table)}{notes}")
-    blocks += (f"[tools.{_key(key)}]\n{_keys({'name': name})}" for key, name in renames.items())
+        blocks.append(f"[servers.{_key(name)}]\n{_keys(table)}{_comment(notes[name])}")
+    blocks += (f"[tools.{_key(key)}]\n{_keys(table)}" for key, table in overlays.items())
     if not old:
         blocks.append(_comment(RISKS.say(language).splitlines()))
         blocks.append(_comment([READER.say(language)]) + '[roles.reader]\nmax_risk = "read"\n')
@@ -70,9 +70,13 @@ def origins_in(text: str) -> list[str]:
     return re.findall(rf"^# {_ORIGIN}(.*?)\r?$", text, re.MULTILINE)
 
 
-def _notes(tools: Mapping[str, Tool], language: Language) -> Iterator[str]:
+def notes(tools: Mapping[str, Tool], plan: ApiPlan | None, language: Language) -> Iterator[str]:
     """Comments only: a risk in the file would outrank what the server says later."""
-    if any(paths_at_any_depth(tool.definition) for tool in tools.values()):
+    if plan:
+        yield from (*plan.settings, *plan.groups)
+        if plan.is_large:
+            return
+    elif any(paths_at_any_depth(tool.definition) for tool in tools.values()):
         yield WITHIN.say(language)
     gated = {
         n: t.policy.risk_basis == "assumed" for n, t in tools.items() if t.policy.needs_approval
@@ -83,7 +87,7 @@ def _notes(tools: Mapping[str, Tool], language: Language) -> Iterator[str]:
             yield from textwrap.wrap(said, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
 
 
-def _comment(lines: Sequence[str]) -> str:
+def _comment(lines: Iterable[str]) -> str:
     """A line break in a server's words would end the comment."""
     return "".join("# " + visible(line).replace("\n", " ") + "\n" for line in lines)
 
