@@ -35,6 +35,7 @@ PUBLIC = {
     "ToolError": "__init__",
     "SetupError": "",
     "Context": "caller role claims language progress call",
+    "File": "__init__ read",
     "Page": "__init__ of from_rows offset items has_more next_cursor approx_total truncated",
     "Agent": "__init__ run resume",
     "Call": "tool risk arguments caller role claims",

@@ -12,6 +12,7 @@ __all__ = [
     "Approval",
     "Call",
     "Context",
+    "File",
     "Page",
     "Problem",
     "Proceed",
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from dogudana.core import Approval, Problem, Result, ToolError
     from dogudana.core.custom_guard import Call, Proceed
     from dogudana.shelf import Shelf
-    from dogudana.sources.functions import Context, Page
+    from dogudana.sources.functions import Context, File, Page
     from dogudana.text import SetupError
 else:
     # Out of the type checker's sight, or it would accept any misspelt name.
@@ -36,7 +37,7 @@ else:
         "core": ("Approval", "Problem", "Result", "ToolError"),
         "core.custom_guard": ("Call", "Proceed"),
         "shelf": ("Shelf",),
-        "sources.functions": ("Context", "Page"),
+        "sources.functions": ("Context", "File", "Page"),
         "text": ("SetupError",),
     }
 

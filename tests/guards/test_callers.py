@@ -1,9 +1,13 @@
 """Who is asking: claims, bound parameters and rates for each caller."""
 
+import json
+
 import pytest
 
-from dogudana import Context, Result, SetupError, Shelf
+from dogudana import Agent, Context, Result, SetupError, Shelf
+from dogudana.store import approvals
 from tests.support.changing_server import Changing, tool
+from tests.support.model_server import ModelServer, calls
 
 pytestmark = pytest.mark.anyio
 
@@ -71,3 +75,33 @@ def test_ordinary_fixed_values_are_left_alone():
 def test_unwrap_gives_the_data_or_else_the_text():
     values = ["plain", {"a": None}, [1], 0, None]
     assert [Result.of(value).unwrap() for value in values] == values
+
+
+async def test_cursors_and_short_ids_are_their_callers_alone():
+    shelf, long_id = Shelf("shop"), "0b9f3c1e-7a52-4d08-9c64-2f1e8d5a7b30"
+    shelf.tool(lambda id=long_id: {"id": id}, name="get_id", short_ids=True)
+    shelf.tool(lambda: "line\n" * 500, name="get_lines", max_tokens=200)
+    short = (await shelf.call("get_id", caller="alice")).data
+    notice = (await shelf.call("get_lines", caller="alice")).text.splitlines()[-1]
+    page = {"cursor": json.loads(notice)["next_cursor"]}
+    for caller in ("bob", "alice"):
+        for call in (("get_id", short), ("read_more", page)):
+            assert (await shelf.call(*call, caller=caller)).ok == (caller == "alice")
+
+
+async def test_a_run_keeps_its_caller_and_claims_and_is_hidden_from_others():
+    shelf, paid = Shelf("shop"), []
+
+    @shelf.tool(risk="destructive", parameters={"customer": {"bind": "claims.id"}})
+    def pay(customer: int, context: Context) -> None:
+        """Pay."""
+        paid.append((context.caller, customer))
+
+    with ModelServer(calls(("pay", {})), "Paid.") as server:
+        agent = Agent(shelf, models=[server.entry()])
+        run = await agent.run("Pay.", caller="alice", claims={"id": 7})
+        approvals.decide(shelf.store, run.approval_id, True, "hanako")
+        with pytest.raises(SetupError, match="no run"):
+            await agent.resume(run.id, caller="bob")
+        assert (await agent.resume(run.id)).answer == "Paid."
+    assert paid == [("alice", 7)]

@@ -270,6 +270,7 @@ async def test_a_sequence_is_found_among_interleaved_runs_and_stops_at_a_riskier
     library.log(*({"tool": tool, "run_id": f"run_{n}"} for tool in steps for n in range(8)))
     [insight] = await library.found("recurring-sequence")
     assert (insight.tool, *insight.related, insight.count) == (*steps[:3], 8)
+    assert "uses=['get_hours', 'find_books', 'get_book']" in insight.python
 
 
 async def test_a_tools_own_calls_are_no_sequence(library):

@@ -11,7 +11,7 @@ import click
 import dogudana
 from dogudana.console import app as console
 from dogudana.core import Code
-from dogudana.mcp.server import http
+from dogudana.mcp.server import http, metrics
 from dogudana.testing import assert_clean
 from scripts import reference
 
@@ -53,7 +53,15 @@ def keys():
 
 def surface():
     pages = (f"{console.PATH}/{page}" for page in console.APPROVAL_PAGES | console.SHELF_PAGES)
-    routes = (http.PATH, http.METADATA, http.HEALTH, http.READINESS, console.PATH, *pages)
+    routes = (
+        http.PATH,
+        http.METADATA,
+        http.HEALTH,
+        http.READINESS,
+        metrics.PATH,
+        console.PATH,
+        *pages,
+    )
     return {
         *python_names(),
         *commands(),

@@ -41,12 +41,16 @@ def test_colliding_ids_get_distinct_short_ones_even_in_a_race(store_location):
     store, ids = Store.at(store_location), [f"long-{n}" for n in range(30)]
 
     def assigned(order):
-        return assign(store, "shop", order, lambda id, attempt: id[::-1].ljust(9)[: attempt + 1])
+        return assign(
+            store, "shop", "kim", order, lambda id, attempt: id[::-1].ljust(9)[: attempt + 1]
+        )
 
     with ThreadPoolExecutor() as pool:
         first, *others = pool.map(assigned, [ids, ids[::-1], ids[7:] + ids[:7]])
     assert others == [first, first]
-    assert originals(store, "shop", first.values()) == {short: id for id, short in first.items()}
+    assert originals(store, "shop", "kim", first.values()) == {
+        short: id for id, short in first.items()
+    }
     assert len(set(first.values())) == 30
 
 

@@ -1,8 +1,8 @@
 """The public face of the loop."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from dogudana.agent.chains import ModelName, chain_for
 from dogudana.agent.loop import tools_for
@@ -74,27 +74,44 @@ class Agent:
             entry.model_dump() | {key: value for key, value in given.items() if value is not None}
         )
 
-    async def run(self, message: str, *, watch: Watcher | None = None) -> Run:
+    async def run(
+        self,
+        message: str,
+        *,
+        caller: str | None = None,
+        claims: Mapping[str, Any] | None = None,
+        watch: Watcher | None = None,
+    ) -> Run:
         """`watch` gets each new entry of the transcript. A run that fails is returned, too."""
         async with self._shelf:
             tools_for(self._shelf, self._settings)
             run = new_run(self._shelf, self._name, self._settings, message)
+            run.caller, run.claims = caller or run.caller, dict(claims or {})
             await asyncio.to_thread(add_run, self._shelf.store, run)
             async with journal_of(self._shelf, run.id) as journal:
                 return await self._finish(journal, watch, seen=0)
 
     async def resume(
-        self, run: Run | str, message: str | None = None, *, watch: Watcher | None = None
+        self,
+        run: Run | str,
+        message: str | None = None,
+        *,
+        caller: str | None = None,
+        claims: Mapping[str, Any] | None = None,
+        watch: Watcher | None = None,
     ) -> Run:
         """Go on with a run that paused, failed or was interrupted; with a message, as a chat.
 
-        The run keeps its own role, instructions and limits, and uses this agent's models.
+        The run keeps its own caller, role, instructions and limits, and uses this agent's models.
+        With `caller`, only a run of theirs is found. `claims` replace the run's own.
         """
         run_id = run if isinstance(run, str) else run.id
         async with self._shelf:
-            await asyncio.to_thread(run_of, self._shelf, run_id)
+            await asyncio.to_thread(run_of, self._shelf, run_id, caller)
             async with journal_of(self._shelf, run_id, wait=True) as journal:
                 latest, seen = journal.run, len(journal.run.history)
+                if claims is not None:
+                    latest.claims = dict(claims)
                 if isinstance(run, Run) and run.unmasked and len(run.unmasked) == seen:
                     # The store forgets a finished run's secrets, but the chat may need them.
                     latest.history = list(run.unmasked)

@@ -42,6 +42,7 @@ class Run:
     """Its name under `[agents]`."""
     caller: str = ""
     """Approvals are bound to it, so it stays the same whoever goes on with the run."""
+    claims: JsonObject = field(default_factory=dict, repr=False)
     unattended: bool = False
     started_at: float = field(default_factory=time.time)
     stopped: Stop | None = None

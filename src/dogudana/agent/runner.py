@@ -36,7 +36,7 @@ DO_NOT_REPEAT = Phrase(
 
 class _RunClient(Client):
     def __init__(self, run: Run) -> None:
-        self.caller = run.caller
+        self.caller, self.claims = run.caller, run.claims
         self.run_id = run.id
 
 

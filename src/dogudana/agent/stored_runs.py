@@ -56,8 +56,11 @@ def stored_runs(store: Store, shelf: str | None, limit: int) -> list[Run]:
     return [_read(row) for row in runs.find(store, shelf, limit)]
 
 
-def run_of(shelf: Shelf, run_id: str) -> Run:
+def run_of(shelf: Shelf, run_id: str, caller: str | None = None) -> Run:
+    """To a named caller, another's run is as unknown as one that never was."""
     run = stored_run(shelf.store, run_id)
+    if caller not in (None, run.caller):
+        raise SetupError(UNKNOWN_RUN(place=shelf.store.place, id=run_id))
     if run.shelf != shelf.name:
         raise SetupError(OTHER_SHELF(id=run_id, shelf=run.shelf))
     return run
@@ -115,6 +118,7 @@ def _changing(run: Run) -> JsonObject:
     unfinished = run.stopped in (None, "approval")
     return {
         "settings": run.settings.model_dump(exclude_defaults=True),
+        "claims": run.claims,
         "unattended": run.unattended,
         "stopped": run.stopped,
         "approval_id": run.approval_id,
@@ -125,7 +129,7 @@ def _changing(run: Run) -> JsonObject:
 
 
 def _read(row: Mapping[Any, Any]) -> Run:
-    names = ("id", "shelf", "agent", "caller", "unattended", "started_at")
+    names = ("id", "shelf", "agent", "caller", "claims", "unattended", "started_at")
     return Run(
         AgentSettings.model_validate(row["settings"]),
         load_history(row.get("unmasked") or row["history"]),

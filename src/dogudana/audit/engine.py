@@ -128,4 +128,5 @@ def _finding(rule: Rule, hit: Hit, language: Language) -> Finding:
         pointer=hit.pointer,
         related=hit.related,
         origin=hit.origin or (hit.tool.definition.origin if hit.tool else None),
+        python=hit.python,
     )

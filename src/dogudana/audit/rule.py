@@ -76,8 +76,10 @@ class Hit:
         says: Phrase | None = None,
         cure: Phrase | None = None,
         origin: Origin | None = None,
+        python: str = "",
         **values: object,
     ) -> None:
+        self.python = python
         self.pointer = pointer
         self.tool = tool
         self.related = tuple(related)

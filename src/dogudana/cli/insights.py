@@ -1,6 +1,7 @@
 """`dogudana insights`."""
 
 import asyncio
+import textwrap
 
 import click
 
@@ -75,6 +76,9 @@ def _show(report: Report) -> None:
         show(f"\n# {insight.kind}: {' '.join(said(insight.message).split())}")
         if insight.change:
             show(f"# {said(insight.advice)}\n\n{insight.toml}")
+            if insight.python:
+                # As comments, so that the whole output stays TOML.
+                show("\n# tasks.py:\n" + textwrap.indent(insight.python, "# ", lambda _: True))
         else:
             show(f"# {said(ALREADY_MADE)}")
     if not report.insights:

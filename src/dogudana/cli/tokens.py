@@ -18,9 +18,13 @@ BAD_NAME = Phrase(
     "トークンの名前は、support-bot のような 1〜{limit} 文字の表示できる文字にしてください。",
 )
 CONSOLE_HAS_NO_ROLE = Phrase(
-    "A console login calls no tools, so it has no role. Drop --role or --console.",
-    "コンソールのログインはツールを呼ばないため、ロールを持ちません。"
-    "--role か --console を外してください。",
+    "A console login calls no tools, so it has no role or claims. Drop those, or --console.",
+    "コンソールのログインはツールを呼ばないため、ロールもクレームも持ちません。"
+    "それらか --console を外してください。",
+)
+BAD_CLAIM = Phrase(
+    "Write each claim once, as KEY=VALUE, such as customer_id=cus_1.",
+    "クレームは customer_id=cus_1 のように KEY=VALUE の形で、一度ずつ指定してください。",
 )
 CREATED = Phrase(
     "Created {id} for {name} ({use}) on the shelf {shelf}. Copy the token now: it is not kept.",
@@ -54,18 +58,34 @@ def command() -> None:
 @command.command()
 @click.argument("name")
 @click.option("--role", metavar="ROLE", help="The role that its calls are made under.")
+@click.option(
+    "--claim",
+    "claims",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="A fact about the caller, for `bind` and guards. May be repeated.",
+)
 @click.option("--console", is_flag=True, help="A person's console login, not an agent's token.")
 @format_option()
 @with_shelf()
-def create(shelf: Shelf, name: str, role: str | None, console: bool, output_format: str) -> None:
+def create(
+    shelf: Shelf,
+    name: str,
+    role: str | None,
+    claims: tuple[str, ...],
+    console: bool,
+    output_format: str,
+) -> None:
     """Print a new token for the caller NAME."""
     name = name.strip()
     if not (0 < len(name) <= LONGEST_NAME and name.replace("\u3000", " ").isprintable()):
         raise SetupError(BAD_NAME(limit=LONGEST_NAME))
-    if console and role is not None:
+    if console and (role is not None or claims):
         raise SetupError(CONSOLE_HAS_NO_ROLE())
     shelf.catalog.role(role)
-    token, secret = tokens.create(shelf.store, shelf.name, name, role=role, console=console)
+    token, secret = tokens.create(
+        shelf.store, shelf.name, name, role=role, console=console, claims=_parsed(claims)
+    )
     if output_format == "json":
         show_json(_as_json(token) | {"token": secret})
     else:
@@ -100,9 +120,19 @@ def revoke(shelf: Shelf, wanted: str) -> None:
         say(REVOKED(id=token.id, name=token.name))
 
 
+def _parsed(written: tuple[str, ...]) -> JsonObject:
+    claims = {
+        key.strip(): value.strip() for key, _, value in (one.partition("=") for one in written)
+    }
+    if len(claims) < len(written) or not all([*claims, *claims.values()]):
+        raise SetupError(BAD_CLAIM())
+    return claims
+
+
 def _use(token: tokens.Token, shelf: Shelf) -> str:
     phrase = AS_CONSOLE if token.console else AS_ROLE if token.role else AS_ANY_ROLE
-    return phrase.say(shelf.language, role=token.role)
+    claims = (f"{key}={value}" for key, value in token.claims.items())
+    return ", ".join([phrase.say(shelf.language, role=token.role), *claims])
 
 
 def _as_json(token: tokens.Token) -> JsonObject:

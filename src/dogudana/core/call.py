@@ -44,6 +44,8 @@ class Client:
     """The agent run that the request belongs to."""
     reads_whole: bool = False
     """Whether a program reads the result, so that it is not shaped for a model."""
+    program: str = ""
+    """The name in an MCP client's `clientInfo`, which tells how much it passes on."""
     capabilities: Mapping[str, Json] = MappingProxyType({})
     """MCP client capabilities, which say what `ask` may be used for."""
     meta: Mapping[str, Json] = MappingProxyType({})

@@ -34,3 +34,5 @@ class Finding:
     """JSON pointer into the definition's MCP form."""
     related: tuple[str, ...] = ()
     origin: Origin | None = None
+    python: str = ""
+    """Code to start the cure from."""

@@ -68,6 +68,11 @@ class Source:
     callable: bool = True
     """False for bare definitions."""
 
+    @property
+    def is_connected(self) -> bool:
+        """Whether a source that has started could be sent a request now."""
+        return True
+
     async def start(self, notify: Callable[[str, JsonObject], None]) -> None:
         """Connect and learn `offers`, or raise `SetupError`.
 

@@ -40,7 +40,9 @@ async def record(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     try:
         result = await proceed(call)
     finally:
-        storage.log.add(row_of(call, storage.shelf, result))
+        storage.log.add(row := row_of(call, storage.shelf, result))
+        for observer in storage.observers:
+            observer(row)
     if call.trace.recorded:
         await asyncio.to_thread(storage.log.flush)
     return result

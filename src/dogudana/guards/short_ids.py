@@ -45,7 +45,7 @@ async def short_ids(
 ) -> Result:
     if not call.tool.builtin and (mentioned := _mentioned(call.arguments)):
         longs = await asyncio.to_thread(
-            lambda: tables.short_ids.originals(store(), shelf, mentioned)
+            lambda: tables.short_ids.originals(store(), shelf, call.caller.name, mentioned)
         )
         if unknown := [
             short for short, is_sure in mentioned.items() if is_sure and short not in longs
@@ -62,7 +62,7 @@ async def short_ids(
     if is_preview(result) or _is_file(call, result):
         return result
     try:
-        return await asyncio.to_thread(_shortened, result, store, shelf)
+        return await asyncio.to_thread(_shortened, result, store, shelf, call.caller.name)
     except SetupError as error:
         # The tool has run, and its result is as good with long ids.
         logging.getLogger("dogudana").warning(error.message.say(call.language))
@@ -85,7 +85,7 @@ def _refused(call: Call, message: Message, hint: Phrase) -> Result:
     return Result.failed(Problem(Code.INVALID_ARGUMENTS, Category.VALIDATION, *said))
 
 
-def _shortened(result: Result, store: Callable[[], "Store"], shelf: str) -> Result:
+def _shortened(result: Result, store: Callable[[], "Store"], shelf: str, caller: str) -> Result:
     def swapped(swap: Swap) -> Result:
         return rewrite(result, lambda value: swap_long_ids(value, swap))
 
@@ -93,7 +93,7 @@ def _shortened(result: Result, store: Callable[[], "Store"], shelf: str) -> Resu
     swapped(lambda long: longs.setdefault(long, long))
     if not longs:
         return result
-    return swapped(tables.short_ids.assign(store(), shelf, longs, short_id).__getitem__)
+    return swapped(tables.short_ids.assign(store(), shelf, caller, longs, short_id).__getitem__)
 
 
 def _is_file(call: Call, result: Result) -> bool:

@@ -10,6 +10,7 @@ from dogudana.core import Language
 from dogudana.guards.log import LogWriter
 
 if TYPE_CHECKING:
+    from dogudana.store.calls import CallRow
     from dogudana.store.database import Store
 
 T = TypeVar("T")
@@ -22,6 +23,8 @@ class Storage:
         self.shelf = shelf
         self.store = store
         self.log = LogWriter(shelf, store, keep_log, language)
+        self.observers: list[Callable[[CallRow], None]] = []
+        """Each is told of every call that ends."""
         self._unfinished: set[asyncio.Task[Any]] = set()
 
     async def surely(self, work: Coroutine[Any, Any, T]) -> T:

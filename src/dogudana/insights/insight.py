@@ -20,6 +20,8 @@ class Insight:
     change: JsonObject
     """Part of a shelf file. Empty if the shelf has the change already."""
     related: tuple[str, ...] = ()
+    python: str = ""
+    """A file that the change names, to start from."""
 
     @property
     def toml(self) -> str:

@@ -89,6 +89,7 @@ class Report:
                     "message": insight.message.say(language),
                     "advice": insight.advice.say(language),
                     "change": insight.toml,
+                    "python": insight.python or None,
                 }
                 for insight in self.insights
             ],

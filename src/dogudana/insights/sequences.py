@@ -8,6 +8,7 @@ from itertools import pairwise
 from dogudana.core import Failure
 from dogudana.insights.evidence import FEWEST, Evidence
 from dogudana.insights.insight import Insight
+from dogudana.shelf.task_template import task_template
 from dogudana.text import Phrase
 
 USUALLY = 0.7
@@ -18,8 +19,9 @@ RECURS = Phrase(
     "{steps} がこの順で {count:,} 回実行されました。{first} の使用は全部で {total:,} 回です。",
 )
 MERGE = Phrase(
-    "Write one tool in tasks.py that makes these calls with `context.call`, and saves the rounds.",
-    "これらを `context.call` で順に呼ぶツールを tasks.py に書くと、ラウンドを減らせます。",
+    "One tool that makes these calls saves the rounds. Start from the function below, in tasks.py.",
+    "これらを順に呼ぶツールにすると、ラウンドを減らせます。下の関数を tasks.py の出発点に"
+    "してください。",
 )
 
 
@@ -50,6 +52,7 @@ def recurring_sequences(evidence: Evidence) -> Iterator[Insight]:
             MERGE(),
             {"servers": {"tasks": {"python": "tasks.py"}}},
             related=tuple(steps[1:]),
+            python=task_template([evidence.tools[name] for name in steps]),
         )
 
 

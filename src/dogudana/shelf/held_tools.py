@@ -14,6 +14,7 @@ from dogudana.config.tool_tables import ToolTables
 from dogudana.core import Call, Definition, Hold, Offer, Snapshot, Source, UnreachableError
 from dogudana.core.snapshot import by_name
 from dogudana.diff import Kind, is_riskier, tool_changes
+from dogudana.inference.operations import aliases_of
 from dogudana.inference.risk import assess
 from dogudana.shelf.lifecycle import Lifecycle
 from dogudana.shelf.memory import Memory
@@ -59,9 +60,7 @@ class Review:
 
     def _expect(self, server: str, known: Snapshot | None) -> None:
         """List what it had before. A call waits for the start, and then finds its tool afresh."""
-        self.offers[server] = (
-            [Offer(each, _absent) for each in known.tools.values()] if known else []
-        )
+        self.offers[server] = [_absent(each) for each in known.tools.values()] if known else []
         if known:
             self.snapshots[server] = known
 
@@ -72,9 +71,9 @@ class Review:
             offers = [self._against_lock(server, source, o, reviewed) for o in source.offers]
             present = {offer.definition.name for offer in offers}
             offers += (
-                self._hold(server, Offer(old, _absent), Hold.REMOVED, old)
+                self._hold(server, _absent(old), Hold.REMOVED, old)
                 for name, old in reviewed.tools.items()
-                if name not in present and self._server(server).admits(name)
+                if name not in present and self._server(server).admits(name, *aliases_of(old))
             )
             # The same order as before the start, so that providers' caches hold.
             offers.sort(key=lambda offer: offer.definition.name)
@@ -134,7 +133,7 @@ class Review:
         self.held.append(HeldTool(server, offer.definition.name, hold, old, current))
         # A new tool keeps only its name, so that no text of it can reach a model.
         bare = Definition(offer.definition.name, input_schema={"type": "object"})
-        return replace(offer, definition=old or bare, run=_absent, held=hold)
+        return replace(offer, definition=old or bare, run=_unreachable, held=hold)
 
     def _ruled_but_gone(self, server: str, source: Source) -> Iterator[tuple[str, Definition]]:
         remembered, settings = self._memory.get(server), self._server(server)
@@ -142,12 +141,16 @@ class Review:
         for name, old in remembered.tools.items() if remembered else ():
             key = settings.key_of(name)
             if name not in present and (
-                settings.excludes(name)
-                or settings.asks(name)
+                settings.excludes(name, *aliases_of(old))
+                or settings.asks(name, *aliases_of(old))
                 or self._tables.is_ruled(key, old.parameters)
             ):
                 yield name, old
 
 
-async def _absent(call: Call) -> NoReturn:
+def _absent(definition: Definition) -> Offer:
+    return Offer(definition, _unreachable, aliases=aliases_of(definition))
+
+
+async def _unreachable(call: Call) -> NoReturn:
     raise UnreachableError("", sent=False)

@@ -68,6 +68,9 @@ class Lifecycle:
     def has_servers(self) -> bool:
         return any(source.needs_start for source in self.sources.values())
 
+    def is_healthy(self, name: str) -> bool:
+        return name in self.up and self.sources[name].is_connected
+
     async def at_home(self, work: Coroutine[Any, Any, T]) -> T:
         """Await work on the servers' own loop, from whichever loop this is."""
         if self.loop is None or self.loop is asyncio.get_running_loop() or not self.has_servers:

@@ -32,6 +32,7 @@ runs = sa.Table(
     sa.Column("unmasked", sa.JSON(none_as_null=True)),
     sa.Column("driver", sa.Text),
     sa.Column("driven_until", sa.Double),
+    sa.Column("claims", sa.JSON, nullable=False),
 )
 _SHOWN = [column for column in runs.c if column.name != "unmasked"]
 

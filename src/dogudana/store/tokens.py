@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 
 import sqlalchemy as sa
 
-from dogudana.core import digest
+from dogudana.core import JsonObject, digest
 from dogudana.store.database import Store, metadata
 
 PREFIX = "dgd_"
@@ -24,6 +24,7 @@ tokens = sa.Table(
     sa.Column("console", sa.Boolean, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("revoked_at", sa.Double),
+    sa.Column("claims", sa.JSON, nullable=False),
 )
 
 
@@ -37,7 +38,8 @@ class Token:
     role: str | None
     console: bool
     created_at: float
-    revoked_at: float | None = None
+    revoked_at: float | None
+    claims: JsonObject
 
 
 _COLUMNS = [tokens.c[field.name] for field in fields(Token)]
@@ -50,10 +52,18 @@ _LIVE = sa.select(*_COLUMNS).where(
 
 
 def create(
-    store: Store, shelf: str, name: str, *, role: str | None = None, console: bool = False
+    store: Store,
+    shelf: str,
+    name: str,
+    *,
+    role: str | None = None,
+    console: bool = False,
+    claims: JsonObject | None = None,
 ) -> tuple[Token, str]:
     """A new token, and its secret."""
-    token = Token(f"tok_{secrets.token_hex(6)}", name, role, console, time.time())
+    token = Token(
+        f"tok_{secrets.token_hex(6)}", name, role, console, time.time(), None, claims or {}
+    )
     secret = PREFIX + secrets.token_urlsafe(32)
     with store.writing() as connection:
         connection.execute(

@@ -345,3 +345,12 @@ async def test_a_provider_that_hangs_is_waited_for_once_and_holds_up_no_other_to
             fetch.close()
             assert {response.status_code for response in await waiting} == {503}
     assert caplog.text.count("jwks_url") == 1
+
+
+async def test_a_jwts_claims_fill_bound_parameters(provider):
+    shelf = Shelf("shop", http={"jwt": provider.settings})
+    shelf.tool(lambda team: team, name="get_team", parameters={"team": {"bind": "claims.team"}})
+    async with shelf, on_http(shelf) as web:
+        result = await web.result("tools/call", provider.sign(team="red"), name="get_team")
+        assert result["content"][0]["text"] == "red"
+        assert (await web.result("tools/call", provider.sign(), name="get_team"))["isError"]

@@ -30,6 +30,7 @@ def _finding(finding: Finding) -> JsonObject:
         "pointer": finding.pointer,
         "message": finding.message,
         "cure": finding.cure,
+        "python": finding.python or None,
         "file": finding.origin and finding.origin.file,
         "line": line_of(finding),
     }

@@ -43,6 +43,8 @@ def _blocks(report: Report, everything: bool) -> Iterator[str]:
             for one in group.findings
         ]
         yield table([[heading.say(language) for heading in HEADINGS], *rows])
+        # Tools' text is only inside literals, so no line can close the fence.
+        yield from (f"```python\n{one.python}\n```" for one in group.findings if one.python)
     if lines := declarations(report):
         yield f"### {UNKNOWN_RISK.say(language)} ({len(lines)})"
         yield HOW_TO_DECLARE.say(language)

@@ -79,6 +79,7 @@ def _entry(group: Group, language: Language, everything: bool) -> Iterator[str]:
             yield from _excerpt(finding)
         if not cure:
             yield f"      {CURE.say(language)}: {finding.cure}"
+        yield from (f"      {line}".rstrip() for line in finding.python.splitlines())
     if hidden := len(group.findings) - len(shown):
         yield f"  ... {MORE.say(language, count=hidden)}"
     yield f"  = {WHY.say(language)}: {group.why}"

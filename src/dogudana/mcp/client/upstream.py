@@ -127,6 +127,10 @@ class Upstream(Source):
         self._subscribed: set[str] = set()
         self._owner: Client | None = None
 
+    @property
+    def is_connected(self) -> bool:
+        return bool(self._connection and self._connection.is_open)
+
     async def start(self, notify: Callable[[str, JsonObject], None]) -> None:
         """If the first try fails, no more are made."""
         await self.stop()
@@ -283,7 +287,7 @@ class Upstream(Source):
         # Some old servers die of `server/discover`, so a second process gets the handshake alone.
         deadline = None
         for last_try, discover in enumerate((self._discover, not self._discover)):
-            transport = self._transport = self._stdio() if self._stdio else self._http()
+            transport = self._transport = self._new_transport()
             connection = Connection(transport, self._warn_once, self._mask)
             deadline = deadline or asyncio.get_running_loop().time() + seconds
             await transport.open(connection)
@@ -302,6 +306,9 @@ class Upstream(Source):
                 return
             finally:
                 await connection.close(STOP_GRACE_SECONDS if self._stopping else math.inf)
+
+    def _new_transport(self) -> Transport:
+        return self._stdio() if self._stdio else self._http()
 
     def _http(self) -> Transport:
         # These import the SDK, which is slow.

@@ -115,14 +115,13 @@ class Authenticator:
         if secret.startswith(tokens.PREFIX):
             shelf = self._shelf
             if token := await asyncio.to_thread(tokens.verify, shelf.store, shelf.name, secret):
-                unbound = token.role is None
-                return Caller(token.name, self._role if unbound else self._served([token.role]))
+                role = self._role if token.role is None else self._served([token.role])
+                return Caller(token.name, role, token.claims)
         elif self._jwts and (claims := await self._jwts.verify(secret)):
             # On a shelf with roles, a JWT that names none is refused rather than given everything.
             has_roles = bool(self._shelf.settings.roles)
-            return Caller(
-                claims["sub"], self._served(self._jwts.roles(claims)) if has_roles else None
-            )
+            role = self._served(self._jwts.roles(claims)) if has_roles else None
+            return Caller(claims["sub"], role, claims)
         raise RefusedError(401, "invalid_token", BAD_TOKEN)
 
     def _served(self, claimed: list[Json]) -> str:

@@ -157,6 +157,7 @@ class Gateway:
         try:
             params = self._checked_params(ctx)
             client = self._client(ctx, caller)
+            client.claims = caller.claims
             role = self._shelf.catalog.role(caller.role)
             request = _Request(params, client, caller.role, role, stateless)
             result = await self._serve(handler, request, caller)

@@ -22,9 +22,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dogudana.core import MAX_MESSAGE_BYTES, Language, Policy
 from dogudana.core.values import load_json, tag_numbers, untag_numbers
+from dogudana.mcp.server import metrics
 from dogudana.mcp.server.auth import NEEDS_AUTH, Authenticator, RefusedError
 from dogudana.mcp.server.gateway import Gateway, token_holder
 from dogudana.mcp.server.hosts import HEALTH, READINESS, named_origins
+from dogudana.mcp.server.metrics import Metrics
 from dogudana.mcp.server.shutdown import Stop, until
 from dogudana.mcp.server.web_server import WebServer
 from dogudana.shelf import Shelf
@@ -104,6 +106,9 @@ class HttpService:
             Route(PATH, endpoint),
             Route(HEALTH, JSONResponse({"ok": True}), methods=["GET"]),
             Route(READINESS, self._readiness),
+            Route(
+                metrics.PATH, Metrics(self._shelf, needs_token=not self._site.is_private).respond
+            ),
             *(Route(path, self._metadata) for path in metadata_paths),
             *self._other_routes,
         ]
@@ -128,7 +133,7 @@ class HttpService:
 
 
 class _Authenticated:
-    """ASGI middleware. The token ends here: only its holder's name and role go further."""
+    """ASGI middleware. The token ends here: only its holder's name, role and claims go further."""
 
     def __init__(
         self,

@@ -6,6 +6,7 @@ from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.rules.design import GETS_ORDER
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
+from dogudana.shelf.task_template import task_template
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
@@ -64,6 +65,7 @@ def endpoint_wrappers(scope: Scope) -> Iterator[Hit]:
                     related=names,
                     severity=Severity.INFO,
                     says=SAME_KEY,
+                    python=task_template([tool for tool in tools if tool.name in names][:5]),
                     key=key,
                     tools=listing(names),
                 )
