@@ -92,6 +92,8 @@ class Codex:
             "model": "gpt-5.4",
             "model_provider": "test",
             "model_providers": {"test": model},
+            "analytics": {"enabled": False},
+            "check_for_update_on_startup": False,
             "features": {"apps": False, "plugins": False},
             "mcp_servers": self.servers,
         }

@@ -268,3 +268,41 @@ def test_a_rule_covers_the_same_tools_without_its_prefix(prefix, name, pattern):
     for rule in (pattern, prefix + pattern, f"*{pattern}"):
         is_covered = any(fnmatchcase(name, rest) for rest in after(prefix, rule))
         assert is_covered == fnmatchcase(prefix + name, rule)
+
+
+def test_a_variable_may_come_from_the_clients_settings():
+    files = {
+        ".mcp.json": config(args=["${STAGE}"]),
+        ".claude/settings.json": {"env": {"STAGE": "a"}},
+    }
+    server = Shelf.load(write(files)).settings.servers["notes"]
+    assert (server.args, server.env) == (["a"], {"STAGE": "a"})
+
+
+KEYS = st.sampled_from(
+    """notes args env env_vars cwd url timeout startup_timeout_ms tools includeTools permissions
+    deny allow hooks matcher allowedMcpServers deniedMcpServers serverCommand enabledPlugins mcp
+    projects permission agent profiles exclude default_tools_approval_mode approval_mode""".split()  # noqa: SIM905
+)
+VALUES = st.recursive(
+    st.sampled_from([True, 0, -1, 2.5, "", "*", "mcp__notes", "${"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2),
+    max_leaves=4,
+)
+TABLES = st.dictionaries(KEYS, VALUES, max_size=2)
+
+
+@pytest.mark.parametrize(
+    ("file", "root"),
+    [
+        (".mcp.json", "mcpServers"),
+        (".gemini/settings.json", "mcpServers"),
+        (".codex/config.toml", "mcp_servers"),
+        (".zed/settings.json", "context_servers"),
+        ("opencode.json", "mcp"),
+    ],
+)
+@given(keys=TABLES, settings=TABLES)
+def test_any_config_is_read_or_refused_in_words(file, root, keys, settings):
+    result = CliRunner().invoke(app, ["init", write({file: settings | config(root, **keys)})])
+    assert result.exit_code == 2, result.exception

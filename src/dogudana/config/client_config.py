@@ -225,10 +225,11 @@ def client_servers(value: Json, path: Path) -> dict[str, ServerSettings] | None:
     unset = {}
 
     def from_environment(variable: str, default: str | None) -> str:
-        if default is None and variable not in os.environ:
+        environment = os.environ | config.client.environment()
+        if default is None and variable not in environment:
             unset[variable] = UNSET(file=path, variable=variable)
             return f"${{{variable}}}"
-        return os.environ.get(variable) or default or ""
+        return environment.get(variable) or default or ""
 
     servers, client = config.servers(from_environment), config.client
     for message in (*config.remarks, *unset.values()):
