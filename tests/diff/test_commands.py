@@ -129,6 +129,15 @@ def test_lock_accepts_and_check_only_looks(server, run, tmp_path):
     assert run("lock").returncode == run("lock", "--check").returncode == 0
 
 
+def test_real_servers_that_start_again_have_not_changed(run, tmp_path, private_store):
+    tables = (f'[servers.{name}]\ncommand = "mcp-server-{name}"\n' for name in ("git", "fetch"))
+    (tmp_path / "shelf.toml").write_text("".join(tables))
+    assert "git_status" in run("lock").stdout
+    done = run("lock", "--check")
+    assert (done.returncode, done.stdout) == (0, "No changes.\n")
+    assert not private_store.exists()
+
+
 def test_a_server_that_is_down_keeps_its_entry(server, run, tmp_path):
     other = Changing(tmp_path, "t")
     (tmp_path / "shelf.toml").write_text(server.table + other.table)

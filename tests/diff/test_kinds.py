@@ -147,6 +147,11 @@ def test_a_tool_that_now_runs_only_as_a_task_is_broken():
     assert kinds(tool(), tool(execution={"taskSupport": "optional"})) == {"compatible"}
 
 
+def test_an_operation_that_moved_is_broken():
+    old, new = (tool(_meta={"dogudana/route": f"GET /{path}"}) for path in ("orders", "admin"))
+    assert "breaking" in kinds(old, new)
+
+
 def fanning(leaf, depth=40):
     links = [{"$ref": f"#/$defs/d{level}"} for level in range(depth + 1)]
     levels = {f"d{n}": record(a=dict(links[n + 1]), b=dict(links[n + 1])) for n in range(depth)}

@@ -17,6 +17,7 @@ from dogudana.diff.servers import Diff
 from dogudana.shelf import Shelf
 from dogudana.shelf.lock import offered
 from dogudana.text import Phrase, SetupError, user_path
+from dogudana.text.files import MAX_FILE_BYTES
 from dogudana.text.phrases import lines
 
 NEEDS_TWO = Phrase(
@@ -87,11 +88,11 @@ def _load(source: str | list[str]) -> Shelf | Lock:
 
 
 def _is_lock(source: str) -> bool:
-    """By its name, or by its first key if it is a copy under another."""
+    """By its name, or by its format's key if it is a copy under another."""
     with suppress(OSError, ValueError):
         if not source.endswith(".lock") and (path := user_path(source)).is_file():
             with path.open("rb") as file:
-                return b'"dogudana_lock"' in file.read(64)
+                return b'"dogudana_lock"' in file.read(MAX_FILE_BYTES)
     return source.endswith(".lock")
 
 

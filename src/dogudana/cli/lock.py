@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
@@ -43,9 +44,8 @@ def command(shelf: Shelf, *, check: bool, output_format: str) -> None:
     if shelf.file is None:
         raise SetupError(NEEDS_SHELF_FILE())
     path = lock_path(shelf.file)
-    if (reviewed := read_lock(path)) is None and not check and shelf.catalog.lifecycle.has_servers:
-        with suppress(SetupError):  # Locking needs no store, but one that is there knows of holds.
-            shelf.catalog.memory.load(shelf.store)
+    if (reviewed := read_lock(path)) is None and not check:
+        _recall(shelf)
     now, holds = asyncio.run(_read(shelf))
     diff = now.since(reviewed or {})
     if now.snapshots or not now.failures:
@@ -60,6 +60,14 @@ def command(shelf: Shelf, *, check: bool, output_format: str) -> None:
     for server, reason in now.failures.items():
         say(NOT_COMPARED(server=server, reason=reason))
     click.get_current_context().exit(2 if now.failures else int(is_stale))
+
+
+def _recall(shelf: Shelf) -> None:
+    """Locking needs no store, but one that exists knows which tools are held."""
+    if shelf.catalog.lifecycle.has_servers:
+        with suppress(SetupError):
+            if not shelf.store.is_sqlite or Path(shelf.store.place).exists():
+                shelf.catalog.memory.load(shelf.store)
 
 
 async def _read(shelf: Shelf) -> tuple[Offered, Diff]:

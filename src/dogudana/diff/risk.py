@@ -9,7 +9,7 @@ from dogudana.inference.capabilities import code_parameters, operation_choice
 from dogudana.inference.paths import paths_at_any_depth, takes_text
 from dogudana.inference.risk import assess, named_risk
 from dogudana.schema.walk import alternatives, properties_of, types_of, walk
-from dogudana.text import Phrase
+from dogudana.text import Message, Phrase
 from dogudana.text.words import split_name, vocabulary
 
 _PROMISES = {
@@ -51,14 +51,21 @@ def risk_changes(old: Definition, new: Definition) -> Iterator[Change]:
     for hint in _withdrawn_promises(old, new):
         message = from_to(hint, old.annotations.get(hint), new.annotations.get(hint))
         yield Change(new.name, Kind.RISKIER, below("/annotations", hint), message)
-    (was, known_by), (now, told_by) = assess(old), assess(new)
-    was_unknown = known_by == "assumed"
-    if told_by != "assumed" and (now is Risk.DESTRUCTIVE if was_unknown else now.level > was.level):
-        message = ROSE(old=UNTOLD if was_unknown else was.value, new=now.value)
-        yield Change(new.name, Kind.RISKIER, "", message)
+    if rise := _rise(old, new):
+        yield Change(new.name, Kind.RISKIER, "", rise)
     if old.input_schema != new.input_schema:
         for phrase, name in _new_powers(old, new):
             yield Change(new.name, Kind.RISKIER, "/inputSchema", phrase(name=name))
+
+
+def _rise(old: Definition, new: Definition) -> Message | None:
+    now, basis = assess(new)
+    if now is Risk.READ or basis == "assumed":
+        return None
+    was, basis = assess(old)
+    if basis == "assumed":
+        return ROSE(old=UNTOLD, new=now.value) if now is Risk.DESTRUCTIVE else None
+    return ROSE(old=was.value, new=now.value) if now.level > was.level else None
 
 
 def _withdrawn_promises(old: Definition, new: Definition) -> Iterator[str]:
@@ -85,9 +92,10 @@ def _new_powers(old: Definition, new: Definition) -> Iterator[tuple[Phrase, str]
     }
     if opened:
         for phrase, find in ((RUNS_CODE, code_parameters), (REACHES_FILES, paths_at_any_depth)):
-            # No more than before means that one was renamed.
-            if len(found := find(new)) > len(find(old)):
-                yield from ((phrase, name) for name in found if name.rpartition(".")[2] in opened)
+            found = find(new)
+            gained = [name for name in found if name.rpartition(".")[2] in opened]
+            if gained and len(found) > len(find(old)):  # Otherwise one was renamed.
+                yield from ((phrase, name) for name in gained)
     for name, schema in after.items():
         if name not in before and not _FORCING.isdisjoint(split_name(name)[:1]):
             forms = alternatives(schema, new.input_schema)

@@ -8,6 +8,7 @@ from dogudana.core.pointers import below, value_at
 from dogudana.diff.changes import Change, Kind, edit_of, from_to, is_equal
 from dogudana.diff.risk import risk_changes
 from dogudana.diff.schemas import INPUT, OUTPUT, schema_changes
+from dogudana.inference.operations import ROUTE, route_of
 
 
 def tool_changes(old: Definition, new: Definition) -> list[Change]:
@@ -21,6 +22,9 @@ def tool_changes(old: Definition, new: Definition) -> list[Change]:
     changes += (change for change in _annotations(old, new) if change.pointer not in said)
     changes += schema_changes(name, _inputs(old), _inputs(new), INPUT)
     changes += _output(name, old.output_schema, new.output_schema)
+    if (route := route_of(old)) and route != route_of(new):  # Calls would reach another operation.
+        message = from_to("route", route, route_of(new))
+        changes.append(Change(name, Kind.BREAKING, below("/_meta", ROUTE), message))
     for key, was, now in differences(_other_fields(old), _other_fields(new)):
         kind = Kind.WORDING
         if key == "execution":  # A tool that runs only as a task refuses a plain call.
