@@ -1,19 +1,11 @@
-import re
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.rules.descriptions import GETS_ORDER
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
+from dogudana.inference.deprecation import is_deprecated
 from dogudana.text import Phrase
-
-_DEPRECATED = re.compile(
-    r"(?:^|[.。\n\[(（【*] ?)(?:deprecated|obsolete)(?:[:.,;!\])*]| -| in favou?r| since|$)"
-    r"|\b(?:this (?:tool |function |endpoint )?(?:is|has been)|^is) (?:now )?"
-    r"(?:deprecated|obsolete)"
-    r"|(?:^|[。\n\[(（【]|このツールは)(?:非推奨|廃止)",
-    re.I,
-)
 
 
 @rule(
@@ -37,5 +29,5 @@ _DEPRECATED = re.compile(
     good=Example(sample("get_order", GETS_ORDER)),
 )
 def deprecated_tool(tool: Subject) -> Iterator[Hit]:
-    if tool.definition.extra.get("deprecated") is True or _DEPRECATED.search(tool.description):
+    if is_deprecated(tool.definition):
         yield Hit("/description")
