@@ -21,15 +21,16 @@ PATIENCE = 60
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 
 
-def envelope(capabilities=None):
+def envelope(capabilities=None, program="test"):
     return {
+        "io.modelcontextprotocol/clientInfo": {"name": program, "version": "1"},
         "io.modelcontextprotocol/protocolVersion": NEW,
         "io.modelcontextprotocol/clientCapabilities": capabilities or {},
     }
 
 
-def hello(capabilities=None):
-    info = {"name": "test", "version": "1"}
+def hello(capabilities=None, program="test"):
+    info = {"name": program, "version": "1"}
     return {"protocolVersion": OLD, "capabilities": capabilities or {}, "clientInfo": info}
 
 
@@ -45,7 +46,8 @@ async def eventually(condition):
 
 
 class LineClient:
-    def __init__(self, reader, writer, era, capabilities=None):
+    def __init__(self, reader, writer, era, capabilities=None, program="test"):
+        self.program = program
         self.reader, self.writer, self.era, self.capabilities = reader, writer, era, capabilities
         self.unread = []
         self.ids = itertools.count(1)
@@ -54,7 +56,9 @@ class LineClient:
         if self.era == NEW:
             self.greeting = await self.result("server/discover")
         else:
-            self.greeting = await self.result("initialize", **hello(self.capabilities))
+            self.greeting = await self.result(
+                "initialize", **hello(self.capabilities, self.program)
+            )
             self.write(method="notifications/initialized")
         return self
 
@@ -63,7 +67,7 @@ class LineClient:
 
     def start(self, method, **params):
         if self.era == NEW:
-            params["_meta"] = envelope(self.capabilities) | params.get("_meta", {})
+            params["_meta"] = envelope(self.capabilities, self.program) | params.get("_meta", {})
         self.write(id=(request_id := next(self.ids)), method=method, params=params)
         return request_id
 
@@ -95,7 +99,7 @@ class LineClient:
 
 
 @asynccontextmanager
-async def connected(shelf, era, role=None, capabilities=None):
+async def connected(shelf, era, role=None, capabilities=None, program="test"):
     """A client of an open shelf, served in this process over the stdio transport."""
     ours, theirs = socket.socketpair()
     stdin, stdout = theirs.makefile("rb"), theirs.makefile("wb")
@@ -103,7 +107,7 @@ async def connected(shelf, era, role=None, capabilities=None):
     serving = asyncio.create_task(serve_stdio(shelf, stdin, stdout, role, stop))
     reader, writer = await asyncio.open_connection(sock=ours, limit=2**26)
     try:
-        yield await LineClient(reader, writer, era, capabilities).greet()
+        yield await LineClient(reader, writer, era, capabilities, program).greet()
     finally:
         stop.ask()
         await serving

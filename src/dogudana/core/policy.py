@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from dogudana.core.values import JsonObject
+from dogudana.core.values import Json, JsonObject
 
 if TYPE_CHECKING:
     from dogudana.core.tool import Tool
@@ -102,6 +102,8 @@ class Policy:
     """Parameters that a safety rule names and the tool no longer has. Any blocks every call."""
 
     internal: bool = False
+    app_only: bool = False
+    """Whether it is for an MCP App's interface to call, and never for a model."""
     uses: tuple[str, ...] = ()
     parts: tuple[Part, ...] = ()
     """The tools that `uses` names, and theirs in turn."""
@@ -120,6 +122,8 @@ class Policy:
     harmless_errors: tuple[str, ...] = ()
 
     max_tokens: int = 25_000
+    sets_max_tokens: bool = False
+    """Whether somebody wrote it, so that it holds whatever the client passes on."""
     concise: tuple[str, ...] = ()
     takes_response_format: bool = False
     """Whether `response_format` is our argument rather than the tool's own."""
@@ -158,6 +162,11 @@ class Role:
 
     def allows_prompt(self, name: str) -> bool:
         return _matches(name, self.prompts)
+
+
+def shows_apps(capabilities: Mapping[str, Json]) -> bool:
+    """Whether a client declares the MCP Apps extension."""
+    return "io.modelcontextprotocol/ui" in (capabilities.get("extensions") or ())
 
 
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:

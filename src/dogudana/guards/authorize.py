@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
-from dogudana.core import Call, Category, Code, Problem, Proceed, Result, Risk, Role, Tool
+from dogudana.core import Call, Category, Code, Problem, Proceed, Result, Risk, Role, Tool, compact
+from dogudana.core.policy import shows_apps
 from dogudana.diff.holds import why_held
 from dogudana.text import Phrase, nearest, shorten
 
@@ -63,12 +65,14 @@ class Directory(Protocol):
 
     def usable(self, role: str | None) -> Sequence[Tool]: ...
 
+    def renamed(self, text: str, tool: Tool, given: str) -> str: ...
+
     def reworded(self, hint: str, tool: Tool, role: str | None) -> str: ...
 
 
 async def authorize(call: Call, proceed: Proceed, *, directory: Directory) -> Result:
     tool, role, language = call.tool, call.caller.role, call.language
-    if not (tool.key or tool.builtin):
+    if not (tool.key or tool.builtin) or _lacks_app(call):
         return Result.failed(_unknown(call, directory))
     if role is not None and not call.is_part and not directory.role(role).allows(tool):
         message = NOT_ALLOWED.say(language, role=role, name=tool.name)
@@ -83,10 +87,31 @@ async def authorize(call: Call, proceed: Proceed, *, directory: Directory) -> Re
         message = RULE_LOST.say(language, name=tool.name, lost=", ".join(tool.policy.lost))
         return _refusal(message, MEND_THE_SHELF.say(language))
     result = await proceed(call)
-    if (problem := result.error) and problem.hint:
-        hint = directory.reworded(problem.hint, tool, role) or USE_THE_LIST.say(language)
-        return replace(result, error=replace(problem, hint=hint))
-    return result
+    return _reworded(result, result.error, call, directory) if result.error else result
+
+
+def _lacks_app(call: Call) -> bool:
+    has_apps = shows_apps(call.client.capabilities)
+    return call.tool.policy.app_only and call.parent is None and not has_apps
+
+
+def _reworded(result: Result, problem: Problem, call: Call, directory: Directory) -> Result:
+    """A tool's failure speaks of tools by their source's names."""
+    if problem.hint:
+        hint = directory.reworded(problem.hint, call.tool, call.caller.role)
+        problem = replace(problem, hint=hint or USE_THE_LIST.say(call.language))
+    if not call.trace.attempts:
+        return replace(result, error=problem)
+    given = compact([*(call.trace.arguments or {}).values()])
+    change = partial(directory.renamed, tool=call.tool, given=given)
+    raw = problem.protocol_error
+    raw = raw and raw | {"message": change(str(raw.get("message")))}
+    content = tuple(
+        block | {"text": change(block["text"])} if isinstance(block.get("text"), str) else block
+        for block in result.content
+    )
+    problem = replace(problem, message=change(problem.message), protocol_error=raw)
+    return replace(result, content=content, error=problem)
 
 
 def how_to_declare(call: Call) -> str:
@@ -101,7 +126,7 @@ def _refusal(message: str, hint: str) -> Result:
 
 def _unknown(call: Call, directory: Directory) -> Problem:
     name, language = shorten(call.tool.name, 200), call.language
-    tools = directory.usable(call.caller.role)
+    tools = [tool for tool in directory.usable(call.caller.role) if not tool.policy.app_only]
     # A model may leave out a prefix, add its client's, or use the name from before an overlay.
     alike = [
         tool.name

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dogudana.core import MAX_RESULT_BYTES, Call, Category, Problem, Proceed, Result, Risk, compact
+from dogudana.results.caps import Cap, page_cap, raised_cap
 from dogudana.results.concise import concise
 from dogudana.results.content import NOTICE_KEY, is_preview, is_within, result_bytes
 from dogudana.results.formats import gathered, rendered
@@ -38,22 +39,23 @@ async def shape(
     result = await proceed(call)
     policy = call.tool.policy
     is_page = call.tool.builtin and call.tool.name == READ_MORE and result.ok
-    if call.client.reads_whole or is_page:
+    if call.client.reads_whole or policy.app_only or is_page:
         return result
-    is_small = _is_small(result, policy.max_tokens)
+    cap = page_cap(call, ok=result.ok)
+    is_small = _is_small(result, cap)
     if is_small and (policy.concise or policy.format):
         # A small result is not worth a thread.
         shown = _formatted(*_selected(call, result))
-        if _is_small(shown, policy.max_tokens):
+        if _is_small(shown, cap):
             return shown
     elif is_small:
         return result
-    return await asyncio.to_thread(_bounded, call, result, store, shelf)
+    return await asyncio.to_thread(_bounded, call, result, cap, store, shelf)
 
 
-def _is_small(result: Result, max_tokens: int) -> bool:
-    """Whether it fits without counting: a token is at least a byte."""
-    left = max_tokens
+def _is_small(result: Result, cap: Cap) -> bool:
+    """Whether it fits without counting: a token is at least a byte, and an escape mostly two."""
+    left = max_tokens = min(cap.tokens, cap.size // 2) if cap.size else cap.tokens
     for block in result.blocks:
         resource = block.get("resource")
         text = (resource if isinstance(resource, dict) else block).get("text")
@@ -91,17 +93,21 @@ def _formatted(result: Result, format: str | None) -> Result:
     return replace(result, content=tuple(rendered(block, format) for block in result.content))
 
 
-def _bounded(call: Call, result: Result, store: Callable[[], "Store"], shelf: str) -> Result:
-    cap = call.tool.policy.max_tokens
+def _bounded(
+    call: Call, result: Result, cap: Cap, store: Callable[[], "Store"], shelf: str
+) -> Result:
     if result.ok and result_bytes(result) > MAX_RESULT_BYTES:
         return Result.failed(_too_large(call))
     result, format = _selected(call, result)
-    cap_here = cap if result.ok else max(cap, _SHORTEST_CUT_ERROR)
-    if is_within(shown := _formatted(result, format), cap_here):
+    if result.ok:
+        uncut = raised_cap(call) or cap
+    else:
+        uncut = cap._replace(tokens=max(cap.tokens, _SHORTEST_CUT_ERROR))
+    if is_within(shown := _formatted(result, format), uncut):
         return shown
     if format == "json":
         result, format = shown, None
-    layout = Layout(call.tool.name, filters_of(call.tool), cap, format, result.wrapped)
+    layout = Layout(call.tool.name, filters_of(call.tool), *cap, format, result.wrapped)
     cut = first_page(result, call, layout, store, shelf)
     # Indented JSON may fit after all, once its items are written a line each.
     call.trace.truncated = cut.notices != result.notices

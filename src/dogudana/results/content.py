@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 from dogudana.core import Json, JsonObject, Result, compact, nests_deeper
 from dogudana.core.values import load_json
-from dogudana.text.tokens import byte_length, fits
+from dogudana.results.caps import Cap
+from dogudana.text.tokens import byte_length
 
 NOTICE_KEY = "_dogudana"
 """Where structured content carries our notices, for clients that show the model nothing else."""
@@ -68,17 +69,22 @@ def json_in(block: JsonObject) -> Json:
     return read_json(text_of(block) or "") if block.get("type") == "text" else None
 
 
-def shown_texts(result: Result) -> list[str]:
-    return [text for block in result.blocks if (text := text_of(block)) is not None]
+def shown_text(result: Result, cap: Cap) -> str:
+    """A client that cuts by size may write an embedded resource out as JSON, escapes and all."""
+    return "\n".join(
+        compact(block) if cap.size and block.get("type") == "resource" else text
+        for block in result.blocks
+        if (text := text_of(block)) is not None
+    )
 
 
-def is_within(result: Result, max_tokens: int) -> bool:
-    """Whether the text, and the structured content with the notices, each take so few tokens."""
+def is_within(result: Result, cap: Cap) -> bool:
+    """Whether the text, and the structured content with the notices, each fit."""
     sent = (
         [result.structured, {NOTICE_KEY: result.notices}] if result.notices else result.structured
     )
-    return fits("\n".join(shown_texts(result)), max_tokens) and (
-        result.structured is None or fits(compact(sent), max_tokens)
+    return cap.fits(shown_text(result, cap), cap.tokens) and (
+        result.structured is None or cap.fits(compact(sent), cap.tokens)
     )
 
 

@@ -3,7 +3,7 @@
 from dogudana.core import JsonObject, Language, Risk, Tool, compact
 from dogudana.results.cursors import Cursor
 from dogudana.results.stored_result import CHARACTERS, Layout, Numbering, Part, StoredResult
-from dogudana.text import Message, Phrase, count_tokens, shorten
+from dogudana.text import Message, Phrase, shorten
 from dogudana.text.words import split_name, vocabulary
 
 SHOWN = Phrase(
@@ -78,7 +78,7 @@ def room_on_page(layout: Layout, language: Language, others: tuple[JsonObject, .
     remarks = (SHOWN(unit=CHARACTERS, first=large, last=large, total=large), IN_STRUCTURED)
     cursor = Cursor("1a2b3c4d5e6f", large, data_at=large)
     longest = _notice(str(cursor), large, _hint(layout, [*remarks], language, kept=True))
-    return max(layout.max_tokens - count_tokens(compact([longest, *others])) - 10, 10)
+    return max(layout.max_tokens - layout.cap.cost(compact([longest, *others])) - 10, 10)
 
 
 def room_for_lists(layout: Layout) -> int:
@@ -113,7 +113,7 @@ def _other_lists(
         left = len(others) - len(named)
         lists = [*named, MORE_LISTS.say(language, count=left)] if left else named
         longer = OTHER_LISTS.say(language, lists=", ".join(lists))
-        if count_tokens(compact(longer)) > room_for_lists(layout):
+        if layout.cap.cost(compact(longer)) > room_for_lists(layout):
             break
         sentence = longer
     return sentence

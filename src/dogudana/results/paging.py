@@ -15,15 +15,15 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from dogudana.core import Call, Json, JsonObject, Language, Problem, Result, compact, text_block
 from dogudana.core.values import load_json
-from dogudana.results.content import find_text_copy, is_envelope, shown_texts, text_of, with_text
+from dogudana.results.caps import Cap
+from dogudana.results.content import find_text_copy, is_envelope, shown_text, text_of, with_text
 from dogudana.results.cursors import Cursor
 from dogudana.results.formats import rendered
 from dogudana.results.json_lists import SplitJson, join_json, split_json
 from dogudana.results.notices import notice, room_for_lists, room_on_page
 from dogudana.results.stored_result import Layout, Piece, StoredResult, Writer
 from dogudana.store import tables
-from dogudana.text import SetupError, count_tokens
-from dogudana.text.tokens import fits
+from dogudana.text import SetupError
 
 if TYPE_CHECKING:
     from dogudana.store.database import Store
@@ -93,10 +93,10 @@ def _cut_success(result: Result, writer: Writer, save: _Save, language: Language
     if structured is not None and not layout.format:
         texts = [text for block in result.content if (text := text_of(block)) is not None]
         copy = find_text_copy(structured, texts)
-        if copy and fits(compact(copy.rest), room // 8):
+        if copy and layout.cap.fits(compact(copy.rest), room // 8):
             layout.echo, structured = copy, None
     _write_blocks(writer, result.content, room)
-    if structured is not None and not fits(written := compact(structured), room):
+    if structured is not None and not layout.cap.fits(written := compact(structured), room):
         writer.add({}, written, _split(written, layout, room))
         structured = None
     stored, kept = save()
@@ -115,17 +115,17 @@ def _cut_failure(
     result: Result, problem: Problem, writer: Writer, save: _Save, language: Language
 ) -> Result:
     """Its cursor leads to all that was left out, from the start."""
-    room = room_on_page(writer.layout, language, result.notices)
+    cap, room = writer.layout.cap, room_on_page(writer.layout, language, result.notices)
     share = max(room - 40, 64) // 4  # Even the least cap leaves a few words.
     kept_values: JsonObject = {
-        name: value if fits(compact(value), share // 2) else None
+        name: value if cap.fits(compact(value), share // 2) else None
         for name in ("attempted", "example", "partial_results")
         if (value := getattr(problem, name)) is not None
     }
-    message, hint = _ends(problem.message, 2 * share), _ends(problem.hint, share // 2)
+    message, hint = _ends(problem.message, 2 * share, cap), _ends(problem.hint, share // 2, cap)
     brief = replace(problem, message=message, hint=hint, **kept_values)
     if error := problem.protocol_error:
-        said = _ends(str(error.get("message")), 2 * share)
+        said = _ends(str(error.get("message")), 2 * share, cap)
         brief = replace(brief, protocol_error={"code": error.get("code"), "message": said})
 
     left_out = [problem.message] * (message != problem.message)
@@ -141,14 +141,14 @@ def _cut_failure(
     return Result(media, error=brief, extra=result.extra, notices=notices)
 
 
-def _ends(text: str, max_tokens: int) -> str:
+def _ends(text: str, max_tokens: int, cap: Cap) -> str:
     """A long message's start and end, where its gist usually is."""
     length = 2 * max_tokens
-    if len(text) <= 4 * length and count_tokens(compact(text)) <= max_tokens:
+    if len(text) <= 4 * length and cap.cost(compact(text)) <= max_tokens:
         return text
     while True:
         brief = f"{text[:length]} … {text[len(text) - length // 2 :]}"
-        if length == 0 or count_tokens(compact(brief)) <= max_tokens:
+        if length == 0 or cap.cost(compact(brief)) <= max_tokens:
             return brief
         length = length * 2 // 3
 
@@ -178,7 +178,7 @@ def _split(text: str, layout: Layout, room: int) -> SplitJson | None:
         if len(item) >= room * _MOST_CHARACTERS_A_TOKEN:
             return None
         alone = rendered(text_block(join_json(split.frame, {slot: item})), layout.format)
-        if not fits(alone["text"], room):
+        if not layout.cap.fits(alone["text"], room):
             return None
     return split
 
@@ -198,12 +198,12 @@ def _of_structured(layout: Layout, pieces: list[Piece]) -> Result:
     return Result(structured=structured)
 
 
-def _tokens_of(shown: Result) -> int:
+def _cost_of(shown: Result, cap: Cap) -> int:
     """Of its text or of its structured content, whichever has more."""
-    forms = {"\n".join(shown_texts(shown))}
+    forms = {shown_text(shown, cap)}
     if shown.structured is not None:
         forms.add(compact(shown.structured))
-    return max(map(count_tokens, forms))
+    return max(map(cap.cost, forms))
 
 
 def _fill(
@@ -217,7 +217,7 @@ def _fill(
         return show(stored.layout, stored.pieces(start, end))
 
     def farthest(ends: Sequence[int]) -> int | None:
-        return _farthest(start, ends, room, lambda end: _tokens_of(shown(end)))
+        return _farthest(start, ends, room, lambda end: _cost_of(shown(end), stored.layout.cap))
 
     limit = min(stop, start + room * _MOST_CHARACTERS_A_TOKEN)
     ends = _line_ends(stored, start, limit, room)

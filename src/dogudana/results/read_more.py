@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from dogudana.core import Call, Code, Definition, JsonObject, Language, Offer, Result, ToolError
+from dogudana.results.caps import page_cap
 from dogudana.results.content import is_within
 from dogudana.results.cursors import Cursor, open_cursor
 from dogudana.results.paging import first_page, page
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from dogudana.store.database import Store
 
 READ_MORE = "read_more"
+INSTRUCTIONS = "instructions"
+"""The cursor of all servers' instructions. "instructions:NAME" is one server's."""
 
 DESCRIPTION = Phrase(
     "Returns the next page of a truncated result, a range of it, or its lines that match a text.",
@@ -51,6 +54,7 @@ _MOST_LINES = 5000
 _LONGEST_LINE = 2000
 _EXCERPT_REACH = 200
 
+NO_INSTRUCTIONS = Phrase("There are no such instructions.", "該当する指示はありません。")
 NO_MATCH = Phrase("Nothing matches {text}.", "{text} に一致する箇所はありません。")
 STOPPED = Phrase(
     "There are more matches. Search the original cursor again with start={start}.",
@@ -66,7 +70,13 @@ BAD_RANGE_HINT = Phrase(
 )
 
 
-def read_more_offer(store: Callable[[], "Store"], shelf: str, language: Language) -> Offer:
+def read_more_offer(
+    store: Callable[[], "Store"],
+    shelf: str,
+    language: Language,
+    instructions: Callable[[str | None], dict[str, str]] = lambda role: {},
+) -> Offer:
+    """`instructions` gives those that a role may read, by server."""
     properties = {
         name: schema | {"description": description.say(language)}
         for name, (schema, description) in PARAMETERS.items()
@@ -84,7 +94,14 @@ def read_more_offer(store: Callable[[], "Store"], shelf: str, language: Language
     )
 
     async def run(call: Call) -> Result:
-        return await asyncio.to_thread(_read, call, store, shelf)
+        kind, _, server = call.arguments["cursor"].partition(":")
+        if kind != INSTRUCTIONS:
+            return await asyncio.to_thread(_read, call, store, shelf)
+        texts = instructions(call.caller.role)
+        text = texts.get(server) if server else "\n\n".join(texts.values())
+        found = Result.of(text or NO_INSTRUCTIONS.say(call.language))
+        layout = Layout(READ_MORE, [], *page_cap(call))
+        return await asyncio.to_thread(_paged, found, call, layout, store, shelf)
 
     return Offer(definition, run, settings={"risk": "read"})
 
@@ -108,13 +125,17 @@ def _read(call: Call, store: Callable[[], "Store"], shelf: str) -> Result:
     if text := arguments.get("match"):
         context = arguments.get("context")
         found = Result.of(_matching(stored, start, stop, text, context and int(context), language))
-        layout = Layout(stored.layout.tool, [], stored.layout.max_tokens)
-        if is_within(found, layout.max_tokens):
-            return found
-        return first_page(found, call, layout, store, shelf)
+        layout = Layout(stored.layout.tool, [], *stored.layout.cap)
+        return _paged(found, call, layout, store, shelf)
     if numbering.in_structured:
         return page(stored, Cursor(stored.id, stored.layout.divide, stop, start), language)
     return page(stored, Cursor(stored.id, start, stop), language)
+
+
+def _paged(
+    found: Result, call: Call, layout: Layout, store: Callable[[], "Store"], shelf: str
+) -> Result:
+    return found if is_within(found, layout.cap) else first_page(found, call, layout, store, shelf)
 
 
 def _matching(

@@ -13,6 +13,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from dogudana.core import JsonObject
+from dogudana.results.caps import Cap
 from dogudana.results.content import TextCopy
 from dogudana.results.json_lists import SplitJson, join_json
 from dogudana.text import Phrase
@@ -64,6 +65,8 @@ class Layout:
     tool: str
     filters: list[str]
     max_tokens: int
+    max_size: int | None = None
+    in_bytes: bool = False
     format: str | None = None
     wrapped: bool = False
     echo: TextCopy | None = None
@@ -74,6 +77,10 @@ class Layout:
     """Where the blocks end and the structured content starts."""
     lines_before: list[int] = field(default_factory=lambda: [0])
     """For each chunk, and lastly for the end."""
+
+    @property
+    def cap(self) -> Cap:
+        return Cap(self.max_tokens, self.max_size, self.in_bytes)
 
     @property
     def size(self) -> int:

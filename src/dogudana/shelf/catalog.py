@@ -156,9 +156,7 @@ class Catalog:
 
     def listed(self, role: str | None = None) -> list[Tool]:
         """What a model is sent."""
-        toolset = self.toolset
-        builtins = [tool for tool in toolset.builtins if self.allows(tool, role)]
-        return builtins if toolset.is_searched else [*self.usable(role), *builtins]
+        return list(self.toolset.listed(self.role(role)))
 
     def find(self, name: str) -> Tool | None:
         return self.toolset.by_name.get(name)
@@ -166,6 +164,11 @@ class Catalog:
     def new_names(self, server: str) -> dict[str, str]:
         """What the model calls each of the server's tools that it knows by another name."""
         return self.overlaid.new_names.get(server, {})
+
+    def renamed(self, text: str, tool: Tool, given: str) -> str:
+        """In the model's names for tools. A word that the call gave may be data, and stays."""
+        names = self.new_names(tool.server)
+        return renamed(text, {old: new for old, new in names.items() if old not in given})
 
     def reworded(self, hint: str, tool: Tool, role: str | None) -> str:
         """A tool's hint, in the model's names for tools, and silent on other roles' ones."""

@@ -40,10 +40,19 @@ def _unwrapped(text: str) -> str:
 
 
 def _is_mention(word: re.Match[str]) -> bool:
-    """A plain word such as "search" is a tool's name only in backticks or before "tool"."""
+    """A plain word such as "search" is a tool's name only in backticks or beside "tool"."""
     if not (word[0].isalpha() and word[0][1:].islower()):
         return True
-    return re.match(r"`|\(\)| tool\b| ?ツール", word.string[word.end() :]) is not None
+    before, after = (
+        word.string[max(word.start() - 7, 0) : word.start()],
+        word.string[word.end() : word.end() + 12],
+    )
+    # As the SDKs' errors have it: "Error executing tool add: ...", "Unknown tool: add".
+    if re.search(r"[Tt]ool:? ['\"]?$", before) and re.match(
+        r"[:'\"]|$| not found| disabled", after
+    ):
+        return True
+    return re.match(r"`|\(\)| tool\b| ?ツール", after) is not None
 
 
 def with_texts(definition: Definition, change: Callable[[str], str]) -> Definition:

@@ -24,6 +24,7 @@ from dogudana.core import (
     Source,
     Tool,
 )
+from dogudana.core.pointers import value_at
 from dogudana.core.policy import PathRules
 from dogudana.inference.dry_run import means_dry_run
 from dogudana.inference.paths import (
@@ -169,6 +170,7 @@ class Overlay:
             fixed={name: p.fixed for name, p in parameters.items() if p.is_fixed},
             bound={name: p.bind for name, p in parameters.items() if p.bind},
             internal=table.internal,
+            app_only=_is_app_only(self._offer.definition),
             uses=tuple(table.uses),
             defaults=self._defaults(),
             hidden=frozenset(name for name, p in parameters.items() if p.hidden or p.bind),
@@ -189,6 +191,7 @@ class Overlay:
             once_for=seconds(table.once_for) if table.model_fields_set else _DEFAULTS.once_for,
             harmless_errors=tuple(table.harmless_errors),
             max_tokens=self._limit("max_tokens") or _DEFAULTS.max_tokens,
+            sets_max_tokens=bool(self._limit("max_tokens")),
             concise=tuple(table.concise),
             takes_response_format=bool(table.concise) and "response_format" not in names,
             response_format=table.response_format,
@@ -251,6 +254,11 @@ class Overlay:
         if self._table.from_:
             hints.pop("title", None)
         return hints
+
+
+def _is_app_only(definition: Definition) -> bool:
+    visibility = value_at(definition.extra, "/_meta/ui/visibility")
+    return isinstance(visibility, list) and "model" not in visibility
 
 
 def _path_rules(

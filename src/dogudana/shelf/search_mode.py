@@ -112,6 +112,7 @@ def inner_call(name: str, arguments: Json) -> tuple[str, Json] | None:
 
 
 def index_of(tools: Sequence[Tool], searcher: Searcher) -> Index:
+    tools = [tool for tool in tools if not tool.policy.app_only]
     return searcher.index([tool.definition for tool in tools], [tool.server for tool in tools])
 
 
@@ -149,7 +150,8 @@ class SearchMode:
         inner = inner_call(name, arguments)
         if inner is None or self._too_risky(name, inner[0], role):
             return name, arguments
-        return inner
+        tool = self._view(role).by_name.get(inner[0])
+        return (name, arguments) if tool and tool.policy.app_only else inner
 
     def _view(self, role: str | None) -> _View:
         tools = self._tools(role)

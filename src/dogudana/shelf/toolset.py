@@ -15,6 +15,7 @@ from dogudana.core import Language, Offer, Part, Policy, Risk, Role, Source, Too
 from dogudana.schema.normalize import normalize
 from dogudana.shelf.mentions import renamed, unmentioning, with_texts
 from dogudana.shelf.overlay import Overlay, SourceContext
+from dogudana.shelf.overview import overview
 from dogudana.shelf.task_tools import missing_parts, with_parts
 from dogudana.text import Message, Phrase, nearest
 
@@ -183,7 +184,21 @@ class Toolset:
             self._add(tool)
         self.tools = [tool for tool in tools if self.by_name[tool.name] is tool]
         self.by_name = {tool.name: tool for tool in self.overlaid.unlisted} | self.by_name
+        self._language = language
         self._seen: dict[Role, list[Tool]] = {}
+        self._listed: dict[Role, list[Tool]] = {}
+
+    def listed(self, role: Role) -> list[Tool]:
+        """What a model is sent. In search mode, the first tool says what can be found."""
+        if role not in self._listed:
+            tools = [tool for tool in self.seen_by(role) if not tool.policy.app_only]
+            builtins = list(filter(role.allows, self.builtins))
+            if self.is_searched:
+                finder = builtins[0].definition
+                text = f"{finder.description}\n{overview(tools, self._language)}".strip()
+                builtins[0] = replace(builtins[0], definition=replace(finder, description=text))
+            self._listed[role] = builtins if self.is_searched else [*tools, *builtins]
+        return self._listed[role]
 
     def seen_by(self, role: Role) -> list[Tool]:
         """With descriptions that send the model to no tool that it may not call."""
@@ -246,5 +261,5 @@ class Toolset:
 def _builtin(offer: Offer, settings: ShelfSettings, secret: frozenset[str]) -> Tool:
     policy = Policy(Risk(offer.settings["risk"]), "declared", secret=secret)
     limits = settings.model_dump(include={"timeout", "max_tokens"}, exclude_none=True)
-    policy = replace(policy, **limits)
+    policy = replace(policy, **limits, sets_max_tokens="max_tokens" in limits)
     return Tool(offer.definition, policy, offer, _BUILT_IN, builtin=True)

@@ -23,6 +23,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import RootModel, ValidationError
 
 from dogudana.core import Client, JsonObject, ProtocolError, compact, digest
+from dogudana.core.pointers import value_at
 from dogudana.core.values import load_json
 from dogudana.mcp.server.replies import encodable
 from dogudana.mcp.server.shutdown import until
@@ -60,6 +61,13 @@ def session_of(ctx: Context) -> str | None:
     return None if is_stateless(ctx) else ctx.request.headers.get("mcp-session-id")
 
 
+def program_of(ctx: Context) -> str:
+    """The name in the client's `clientInfo`, which a stateless client may leave out."""
+    if ctx.method == "initialize":
+        return str(value_at(dict(ctx.params or {}), "/clientInfo/name"))
+    return ctx.session.client_params.client_info.name if ctx.session.client_params else ""
+
+
 def is_stateless(ctx: Context) -> bool:
     return ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
 
@@ -81,6 +89,7 @@ class McpClient(Client):
         self.caller = caller
         self.session = session_of(ctx)
         self.capabilities = capabilities
+        self.program = program_of(ctx)
         self.meta = {key: value for key, value in meta.items() if not key.startswith(_OWN_META)}
         self.wants_progress = "progressToken" in meta
         # Whoever holds a bearer token is an agent, and could answer the question itself.

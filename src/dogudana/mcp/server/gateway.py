@@ -15,6 +15,7 @@ from mcp_types import CONNECTION_CLOSED, INVALID_PARAMS, INVALID_REQUEST, METHOD
 from mcp_types.methods import CLIENT_REQUESTS, validate_client_request
 
 from dogudana.core import MAX_DEPTH, Caller, Json, JsonObject, ProtocolError, Role, nests_deeper
+from dogudana.core.policy import shows_apps
 from dogudana.mcp.server import replies
 from dogudana.mcp.server.clients import (
     LOG_LEVELS,
@@ -24,13 +25,16 @@ from dogudana.mcp.server.clients import (
     SessionClient,
     StatelessClient,
     is_stateless,
+    program_of,
     session_of,
     with_numbers,
 )
 from dogudana.mcp.server.parked_calls import ParkedCalls, Running
 from dogudana.mcp.server.resources import PROMPTS, RESOURCES, TEMPLATES, Listing, Resources
 from dogudana.mcp.server.subscriptions import Subscriptions
+from dogudana.results.caps import client_limits
 from dogudana.shelf import Shelf
+from dogudana.shelf.instructions import instructions
 from dogudana.text import Phrase
 
 IDEMPOTENCY_KEY = "dogudana/idempotency-key"
@@ -147,7 +151,7 @@ class Gateway:
         if ctx.request_id is None:
             return await call_next(ctx)
         if ctx.method in ("initialize", "server/discover"):
-            return self._with_capabilities(await call_next(ctx))
+            return self._with_capabilities(await call_next(ctx), program_of(ctx))
         handler = self._handlers.get(ctx.method)
         if handler is None or (ctx.method, ctx.protocol_version) not in CLIENT_REQUESTS:
             return await call_next(ctx)
@@ -204,10 +208,11 @@ class Gateway:
         task.add_done_callback(finished)
         return Running(request.client, task)
 
-    def _with_capabilities(self, result: Any) -> JsonObject:
+    def _with_capabilities(self, result: Any, program: str) -> JsonObject:
         told: JsonObject = result | {"capabilities": replies.capabilities(self._shelf)}
-        if instructions := replies.instructions(self._shelf, self._caller().role):
-            told["instructions"] = replies.encodable(instructions)
+        shelf, limit = self._shelf, client_limits(program).instructions
+        if text := instructions(shelf.catalog, self._caller().role, shelf.language, limit):
+            told["instructions"] = replies.encodable(text)
         return told
 
     def _checked_params(self, ctx: Context) -> JsonObject:
@@ -241,7 +246,10 @@ class Gateway:
         return None
 
     async def _list_tools(self, request: _Request) -> JsonObject:
-        tools = self._shelf.catalog.listed(request.role_name)
+        catalog = self._shelf.catalog
+        tools = catalog.listed(request.role_name)
+        if shows_apps(request.client.capabilities):
+            tools += (tool for tool in catalog.usable(request.role_name) if tool.policy.app_only)
         return {"tools": [replies.tool_entry(tool.definition) for tool in tools]}
 
     async def _call_tool(self, request: _Request) -> JsonObject:
@@ -257,7 +265,9 @@ class Gateway:
             idempotency_key=key,
             client=request.client,
         )
-        return replies.tool_result(result, stateless=request.stateless)
+        return replies.tool_result(
+            result, stateless=request.stateless, program=request.client.program
+        )
 
     async def _list(self, listing: Listing, request: _Request) -> JsonObject:
         return {listing.field: await self._resources.entries(listing, request.role, request.client)}

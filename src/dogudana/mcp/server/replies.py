@@ -1,7 +1,6 @@
-"""What the server answers: capabilities, instructions, tools and results, for each protocol era."""
+"""What the server answers: capabilities, tools and results, for each protocol era."""
 
 import json
-import re
 
 import pydantic_core
 from mcp_types import SERVER_INFO_META_KEY
@@ -19,13 +18,8 @@ from dogudana.core import (
 )
 from dogudana.core.values import tag_numbers
 from dogudana.results import NOTICE_KEY
+from dogudana.results.caps import client_limits
 from dogudana.shelf import Shelf
-from dogudana.text import Phrase
-
-RENAMED = Phrase(
-    "Here, each of this server's tools is named {pattern}.",
-    "ここでは、このサーバーの各ツールの名前は {pattern} です。",
-)
 
 _STATELESS_KEYS = ("resultType", "ttlMs", "cacheScope")
 
@@ -46,32 +40,6 @@ def capabilities(shelf: Shelf) -> JsonObject:
     return offered
 
 
-def instructions(shelf: Shelf, role: str | None) -> str:
-    """Each source's, under its name if there are several, less what the role may not know of."""
-    catalog = shelf.catalog
-    everything, seen = catalog.tools(), set(catalog.tools(role))
-    sections = []
-    for server, source in catalog.review.snapshots.items():
-        own = [tool for tool in everything if tool.server == server]
-        allowed = {tool.offer.definition.name for tool in own if tool in seen}
-        if not source.instructions or (own and not allowed):
-            continue
-        denied = {tool.offer.definition.name for tool in own} - allowed
-        lines = [
-            line
-            for line in source.instructions.split("\n")
-            if denied.isdisjoint(word.strip(".") for word in re.findall(r"[\w.-]+", line, re.ASCII))
-        ]
-        settings = shelf.settings.servers.get(server)
-        if settings and (settings.prefix or settings.suffix):
-            pattern = f"{settings.prefix}NAME{settings.suffix}"
-            lines.insert(0, RENAMED.say(shelf.language, pattern=pattern))
-        if len(catalog.sources) > 1:
-            lines.insert(0, f"# {server}")
-        sections.append("\n".join(lines))
-    return "\n\n".join(sections)
-
-
 def tool_entry(definition: Definition) -> JsonObject:
     entry = definition.to_mcp()
     # We run no tasks, and a client told that they are required would refuse to call.
@@ -79,10 +47,10 @@ def tool_entry(definition: Definition) -> JsonObject:
     return entry
 
 
-def tool_result(result: Result, *, stateless: bool) -> JsonObject:
+def tool_result(result: Result, *, stateless: bool, program: str = "") -> JsonObject:
     if result.error and (error := result.error.protocol_error):
         raise ProtocolError(error["code"], error["message"], error.get("data"))
-    reply = result.extra | {"content": result.blocks, "isError": not result.ok}
+    reply = result.extra | {"content": _blocks(result, program), "isError": not result.ok}
     structured = result.structured if result.ok else None
     if structured is None:
         return reply
@@ -95,6 +63,19 @@ def tool_result(result: Result, *, stateless: bool) -> JsonObject:
         holder = structured if isinstance(structured, dict) else {"result": structured}
         structured = holder | {NOTICE_KEY: notices}
     return reply | {"structuredContent": structured}
+
+
+def _blocks(result: Result, program: str) -> list[JsonObject]:
+    """Notices go first where the client will cut the result, since it keeps only the start."""
+    blocks, cap = result.blocks, client_limits(program).result
+    if not (result.ok and result.notices and cap and cap.size):
+        return blocks
+    texts = (
+        block.get("text", "") if block.get("type") in ("text", "image", "audio") else compact(block)
+        for block in blocks
+    )
+    count = len(result.notices)
+    return blocks if sum(map(cap.size_of, texts)) <= cap.size else blocks[-count:] + blocks[:-count]
 
 
 def enveloped(method: str, result: JsonObject, server_info: JsonObject | None) -> JsonObject:
