@@ -1,5 +1,6 @@
 import copy
 import json
+import tomllib
 
 import pytest
 from hypothesis import given
@@ -262,3 +263,25 @@ async def test_no_damage_costs_another_operation(tmp_path_factory, damage):
     file = tmp_path_factory.getbasetemp() / "damaged.json"
     file.write_text(json.dumps(spec))
     assert "get_sound" in await tools_of(Shelf.load(file))
+
+
+async def test_a_lock_holds_an_operation_that_has_moved(shelf_of, api, tmp_path):
+    get = {"get": operation("get_report")}
+    shelf_of({"/report": get})
+    assert cli("lock", cwd=tmp_path).returncode == 0
+    async with shelf_of({"/admin/report": get}) as shelf:
+        assert (await shelf.call("get_report", {})).error.code == "TOOL_CHANGED"
+    assert api.requests == []
+
+
+def test_init_proposes_concise_fields_from_the_response(tmp_path):
+    links = {f"{name}_url": TEXT for name in ("self", "html", "edit", "events", "labels", "avatar")}
+    order = fields(id=TEXT, status=TEXT, buyer=fields(id=TEXT, name=TEXT, **links), **links)
+    get = operation("list_orders", responses={"200": body({"type": "array", "items": order})})
+    spec = {"openapi": "3.1.0", "paths": {"/orders": {"get": get}}}
+    (tmp_path / "shop.json").write_text(json.dumps(spec))
+    assert cli("init", "shop.json", cwd=tmp_path).returncode == 0
+    written = tomllib.loads((tmp_path / "shelf.toml").read_text())
+    assert written["tools"] == {
+        "list_orders": {"concise": ["id", "status", "buyer.id", "buyer.name"]}
+    }

@@ -7,6 +7,8 @@ from urllib.parse import parse_qsl, unquote
 import pytest
 
 from dogudana import Shelf
+from dogudana.store import tokens
+from tests.support.serving import on_http
 from tests.support.specs import TEXT, body, fields, operation, parameter
 
 pytestmark = pytest.mark.anyio
@@ -182,6 +184,14 @@ async def test_credentials_are_sent_and_never_shown(shelf_of, api, caplog):
     assert request.headers["Cookie"] is None
     assert "HTTP Request" in caplog.text
     assert not any(secret in text for secret in secrets for text in (*shown, caplog.text))
+
+
+async def test_a_callers_token_and_headers_never_reach_the_api(shelf_of, api):
+    async with shelf_of(ITEM) as shelf, on_http(shelf) as client:
+        token = tokens.create(shelf.store, shelf.name, "kim")[1]
+        call = {"name": "get_item", "arguments": {"id": "1"}, "headers": {"Cookie": "mine=1"}}
+        assert (await client.result("tools/call", token, **call))["structuredContent"]["ok"]
+    assert sorted(api.requests[0].headers) == ["Accept", "Host", "User-Agent"]
 
 
 async def test_a_redirect_keeps_credentials_in_their_origin(shelf_of, api, other_origin):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dogudana.audit.subject import Subject
 from dogudana.core import Risk
+from dogudana.inference.operations import route_of
 from dogudana.inference.risk import risk_of_verbs
 from dogudana.inference.verbs import name_verbs, opening
 from dogudana.masking import scrub_text
@@ -131,8 +132,10 @@ _MASKED = re.compile(
 
 
 def local_paths(tool: Subject) -> list[Parameter]:
-    """Path parameters, except those of a tool that works inside a remote repository or store."""
-    if not tool.paths or any(
+    """Path parameters, except those of a tool that works inside a remote repository or API."""
+    if not tool.paths or route_of(tool.definition):
+        return []
+    if any(
         (one.last in _REMOTE_OWNERS and one.required) or one.pieces == ("project", "id")
         for one in tool.parameters
     ):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from dogudana.config.client_config import variable_name
+from dogudana.config.variables import variable_name
 from dogudana.core import Definition, Json, JsonObject, Language, Risk, Tool, compact
 from dogudana.results.concise_proposal import propose
 from dogudana.schema.walk import listed, properties_of, types_of

@@ -225,7 +225,8 @@ def _is_closed(schema: JsonObject) -> bool:
 
 
 def _allows_null(schema: JsonObject) -> bool:
-    return any("null" in types_of(one) for one in (schema, *listed(schema, "anyOf")))
+    forms = schema, *listed(schema, "anyOf")
+    return any(one.get("nullable") or "null" in types_of(one) for one in forms)
 
 
 def _not_null(schema: JsonObject) -> JsonObject:
