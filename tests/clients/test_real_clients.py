@@ -168,4 +168,4 @@ def test_a_client_gets_the_same_through_the_shelf(kind, tmp_path, monkeypatch):
     assert served.ran == direct.ran
 
     assert 0 < len(direct.lines) < len(LOG.splitlines())
-    assert served.lines[0] == LOG.splitlines()[0]
+    assert served.lines == LOG.splitlines()
