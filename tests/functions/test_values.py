@@ -18,8 +18,7 @@ from mcp.types import CallToolResult, ImageContent, TextContent
 from pydantic import Base64Bytes, BaseModel, Field, SecretStr, computed_field, field_serializer
 from typing_extensions import Doc
 
-from dogudana import Shelf
-from dogudana.sources.functions import File
+from dogudana import File, Shelf
 from dogudana.sources.functions.output import Output
 from tests.support.serving import OLD, connected
 

@@ -10,21 +10,20 @@ from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from dogudana.core import digest
 from dogudana.text import Phrase, SetupError, nearest, user_path
-
-T = TypeVar("T")
 
 NO_FILE = Phrase("{file}: no such file.", "{file}: ファイルがありません。")
 BROKEN = Phrase(
     "{place}: importing it failed with {error}", "{place}: インポートに失敗しました: {error}"
 )
 NO_SHELF = Phrase(
-    "{target} has no Shelf called `{name}`. The shelves in it: {found}. Name one as {target}:NAME.",
+    "{target} has no Shelf called `{name}`. The shelves in it: {found}. "
+    "Name one, or a list of tools or a server object, as {target}:NAME.",
     "{target} に `{name}` という Shelf はありません。見つかったもの: {found}。"
-    "{target}:名前 の形で指定してください。",
+    "Shelf、ツールのリスト、サーバーのいずれかを {target}:名前 の形で指定してください。",
 )
 NO_MEMBER = Phrase(
     "{reference} names no function. Write it as FILE.py:NAME. The nearest name there: {nearest}.",
@@ -46,15 +45,21 @@ def is_python(reference: str) -> bool:
     return is_module or target.lower().endswith(".py")
 
 
-def find(reference: str, folder: Path, kind: type[T]) -> T:
-    """With no name given: the one called `shelf`, or else the only one."""
+def find(reference: str, folder: Path, kind: type) -> Any:
+    """What the reference names. With no name: the `kind` called `shelf`, or else the only one."""
     target, name = split_reference(reference)
     members = vars(_imported(target, folder))
-    shelves = {key: value for key, value in members.items() if isinstance(value, kind)}
-    wanted = name or (next(iter(shelves)) if len(shelves) == 1 else "shelf")
-    if wanted not in shelves:
+    shelves = [key for key, value in members.items() if isinstance(value, kind)]
+    wanted = name or (shelves[0] if len(shelves) == 1 else "shelf")
+    if wanted not in (members if name else shelves):
         raise SetupError(NO_SHELF(target=target, name=wanted, found=", ".join(shelves) or NONE))
-    return shelves[wanted]
+    return members[wanted]
+
+
+def shelf_name(reference: str, folder: Path) -> str:
+    """For tools that are on no shelf. Two projects may both have an `app.py:tools`."""
+    target, name = split_reference(reference)
+    return f"{name}-{digest(str((folder / target).resolve()))[:8]}"
 
 
 def members(references: Iterable[str], folder: Path) -> Iterator[Any]:

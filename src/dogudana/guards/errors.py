@@ -4,6 +4,7 @@ import traceback
 from dataclasses import replace
 
 from dogudana.core import Call, Category, Code, Problem, Proceed, Result, Risk, ToolError
+from dogudana.guards.pauses import as_pause
 from dogudana.masking import masked, scrubbed_problem
 from dogudana.text import Phrase, SetupError, shorten
 
@@ -52,6 +53,8 @@ async def contain(call: Call, proceed: Proceed) -> Result:
 
 def crash(call: Call, error: BaseException) -> Problem:
     """The model gets a reference, and the log the traceback."""
+    if pause := as_pause(call, error):
+        return pause
     call.trace.traceback = "".join(traceback.format_exception(error))
     hint = REPORT_IT.say(call.language, id=call.id)
     if call.trace.dispatched and call.tool.policy.risk is not Risk.READ:

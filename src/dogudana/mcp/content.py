@@ -1,4 +1,4 @@
-"""The MCP SDK's and FastMCP's result objects, as a Python tool may return them.
+"""The MCP SDK's and FastMCP's objects, as a user's Python code may hand them to us.
 
 Neither library is imported here: whoever holds such an object has imported it already.
 """
@@ -11,6 +11,10 @@ _PACKAGES = ("mcp_types", "mcp", "fastmcp")
 _BLOCKS = {"TextContent", "ImageContent", "AudioContent", "EmbeddedResource", "ResourceLink"}
 _HELPERS = {"Image": "to_image_content", "Audio": "to_audio_content", "File": "to_resource_content"}
 _RESULTS = {"CallToolResult", "ToolResult"}
+
+
+def is_sdk_server(value: Any) -> bool:
+    return not _sdk_names(type(value)).isdisjoint(["Server", "MCPServer", "FastMCP"])
 
 
 def is_sdk_content(kind: type) -> bool:

@@ -18,7 +18,7 @@ from dogudana.config.loader import Loader, Named, Parts, checked_guard
 from dogudana.config.settings import ShelfSettings, seconds
 from dogudana.config.shelf_file import checked
 from dogudana.config.variables import expanded
-from dogudana.core import Approver, Json, JsonObject, Language, NamedClient, Offer, Result
+from dogudana.core import Approval, Approver, Json, JsonObject, Language, NamedClient, Offer, Result
 from dogudana.core.custom_guard import GuardFunction
 from dogudana.shelf.catalog import Catalog
 from dogudana.shelf.lifecycle import Lifecycle
@@ -26,7 +26,7 @@ from dogudana.shelf.memory import Memory
 from dogudana.shelf.opening import Opener
 from dogudana.shelf.reload import EDIT_REFUSED, edits, merged
 from dogudana.store import tables
-from dogudana.text import Phrase, SetupError, user_path
+from dogudana.text import Phrase, SetupError, os_user, user_path
 
 if TYPE_CHECKING:
     from dogudana.guards.storage import Storage
@@ -48,8 +48,13 @@ ExportTarget: TypeAlias = Literal[
     "gemini-json",
     "bedrock",
 ]
+Framework: TypeAlias = Literal["langchain", "openai-agents", "pydantic-ai"]
 Location: TypeAlias = "str | os.PathLike[str] | Store | None"
 
+YES_OR_NO = Phrase(
+    "`approve` is True or False, not {given}.",
+    "`approve` は True か False です。{given} は使えません。",
+)
 WOULD_BLOCK = Phrase(
     "call_sync would block the event loop that this shelf's servers run on. Use `await "
     "shelf.call(…)`.",
@@ -90,10 +95,10 @@ class Shelf:
 
     @cached_property
     def _loader(self) -> Loader:
-        imported = cache(python_modules.find)  # Once, however often the shelf file is reread.
+        imported = cache(_shelf_at)  # Once, however often the shelf file is reread.
 
         def python_shelf(reference: str, folder: Path) -> Parts:
-            inner: Shelf = imported(reference, folder, Shelf)
+            inner = imported(reference, folder)
             sources, store = dict(inner._parts.sources), inner._location or inner._parts.store
             own = replace(inner._parts, sources=sources, guards=list(inner._parts.guards))
             return replace(own, approver=inner.approver, store=store, stamps={})
@@ -158,6 +163,13 @@ class Shelf:
             return function
 
         return add if function is None else add(function)
+
+    def add(self, tools: object, /, **keys: Unpack[ToolKeys]) -> None:
+        """Add a framework's tool, a function, an MCP server object, or a list of these.
+
+        `keys` are those of `tool`, and hold for each. If one can't be served, none is added.
+        """
+        self._declarations.add(tools, dict(keys))
 
     def guard(self, function: G, /) -> G:
         """Run `async def guard(call, proceed)` around every call. The first added is outermost."""
@@ -238,7 +250,9 @@ class Shelf:
         `arguments` may be the raw string that a model sent. An unknown `role` is the program's
         fault rather than the model's, and raises `SetupError`.
         """
-        return await self.dispatcher.call(
+        from dogudana.guards.pauses import raising_pauses
+
+        work = self.dispatcher.call(
             name,
             arguments,
             role=role,
@@ -246,6 +260,7 @@ class Shelf:
             idempotency_key=idempotency_key,
             client=NamedClient(caller, claims),
         )
+        return await raising_pauses(work)
 
     def call_sync(
         self,
@@ -285,6 +300,30 @@ class Shelf:
         self._opener.warn(exported.refused)
         return exported.value
 
+    def tools_for(
+        self,
+        framework: Framework,
+        *,
+        role: str | None = None,
+        caller: str | None = None,
+        claims: Mapping[str, Any] | None = None,
+    ) -> list[Any]:
+        """That framework's own tools, whose calls pass the guards and pause it for approval."""
+        from dogudana.shelf.route import ShelfRoute
+
+        if self.catalog.lifecycle.loop is None:
+            self._hold_for_sync()
+        return ShelfRoute(self, role).native_tools(framework, caller, claims)
+
+    async def decide(
+        self, approval_id: str, *, approve: bool, by: str | None = None, reason: str | None = None
+    ) -> Approval:
+        """Record a person's answer to a request. Raises `SetupError` unless it is pending."""
+        if not isinstance(approve, bool):
+            raise SetupError(YES_OR_NO(given=repr(approve)))
+        decision = (approval_id, approve, by or os_user(), reason)
+        return await asyncio.to_thread(tables.approvals.decide, self.store, *decision)
+
     async def handle(
         self,
         call: object,
@@ -308,7 +347,7 @@ class Shelf:
     def _declarations(self) -> Declarations:
         from dogudana.shelf.declaring import Declarations
 
-        return Declarations(self.name, self.catalog.lifecycle)
+        return Declarations(self.name, self.catalog.lifecycle, self.language)
 
     @cached_property
     def dispatcher(self) -> Dispatcher:
@@ -353,3 +392,13 @@ class Shelf:
             atexit.register(lambda: wait_for(lifecycle.release()))
         elif is_running_here(lifecycle.loop):
             raise SetupError(WOULD_BLOCK())
+
+
+def _shelf_at(reference: str, folder: Path) -> Shelf:
+    """The shelf that `FILE.py:NAME` names, or a new one of the tools that it names."""
+    found = python_modules.find(reference, folder, Shelf)
+    if isinstance(found, Shelf):
+        return found
+    shelf = Shelf(python_modules.shelf_name(reference, folder))
+    shelf._opener.warn(shelf._declarations.add_for_audit(found))
+    return shelf

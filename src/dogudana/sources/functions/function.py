@@ -12,12 +12,18 @@ from typing import Any, cast, get_origin
 from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
 from pydantic_core import PydanticCustomError, to_json
 
-from dogudana.core import JsonObject, Origin
+from dogudana.core import JsonObject
 from dogudana.core.threads import in_thread
 from dogudana.core.values import tag_numbers
 from dogudana.sources.functions.context import Context
 from dogudana.sources.functions.docstrings import read_docstring
-from dogudana.sources.functions.hints import parts, resolve, underlying
+from dogudana.sources.functions.hints import (
+    is_frameworks_context,
+    origin_of,
+    parts,
+    resolve,
+    underlying,
+)
 from dogudana.sources.functions.schemas import schema_of, without_null_default
 from dogudana.text import Message, Phrase, SetupError
 
@@ -33,6 +39,12 @@ VARIADIC = Phrase(
 UNBOUND = Phrase(
     "`{parameter}` has no value yet. Add the method of an instance: shelf.tool(instance.method).",
     "`{parameter}` の値がありません。shelf.tool(instance.method) の形で登録してください。",
+)
+FRAMEWORKS_CONTEXT = Phrase(
+    "`{parameter}` is for a framework to fill in, not the model. Make the function a tool of that "
+    "framework, and give the tool or its server to shelf.add.",
+    "`{parameter}` はモデルではなくフレームワークが渡す引数です。この関数をそのフレームワークの"
+    "ツールにして、ツールかそのサーバーを shelf.add に渡してください。",
 )
 GENERATOR = Phrase(
     "a generator has no single result. Return a list or a Page.",
@@ -63,8 +75,7 @@ class Function:
         self._is_async = inspect.iscoroutinefunction(function)
         name = getattr(function, "__name__", written.__name__)
         self.name: str = type(function).__name__ if name == "__call__" else name
-        code = getattr(written, "__code__", None)
-        self.origin = code and Origin(code.co_filename, code.co_firstlineno, dialect="python")
+        self.origin = origin_of(function)
         if inspect.isgeneratorfunction(written) or inspect.isasyncgenfunction(written):
             raise self.unusable(GENERATOR())
 
@@ -155,7 +166,10 @@ class Function:
             raise self.unusable(VARIADIC(parameter=str(parameter).partition(":")[0]))
         if parameter.name in ("self", "cls") and parameter.annotation is Parameter.empty:
             raise self.unusable(UNBOUND(parameter=parameter.name))
-        return parameter.replace(annotation=self._hint(parameter.name, parameter.annotation))
+        hint = self._hint(parameter.name, parameter.annotation)
+        if is_frameworks_context(hint):
+            raise self.unusable(FRAMEWORKS_CONTEXT(parameter=parameter.name))
+        return parameter.replace(annotation=hint)
 
     def _hint(self, name: str, annotation: Any) -> Any:
         try:

@@ -13,6 +13,8 @@ import typing_extensions
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
+from dogudana.core import Origin
+
 _DESCRIBING = ("documentation", "description", "help")
 _CONTEXTS = {
     "agents": {"RunContextWrapper"},
@@ -31,6 +33,11 @@ def underlying(function: Callable[..., Any]) -> Any:
     if inspect.isroutine(inner) or inspect.isclass(inner):
         return inner
     return underlying(type(inner).__call__)
+
+
+def origin_of(function: Callable[..., Any]) -> Origin | None:
+    code = getattr(underlying(function), "__code__", None)
+    return code and Origin(code.co_filename, code.co_firstlineno, dialect="python")
 
 
 def resolve(annotation: Any, function: Any) -> Any:

@@ -9,7 +9,6 @@ from pydantic import ValidationError
 from dogudana.core import Call, Code, Definition, JsonObject, Offer, Proceed, Result, ToolError
 from dogudana.sources.functions.context import Context
 from dogudana.sources.functions.function import Function
-from dogudana.sources.functions.hints import is_frameworks_context
 from dogudana.sources.functions.output import Output
 from dogudana.sources.functions.page import CursorError
 from dogudana.text import Phrase
@@ -18,12 +17,6 @@ NAMELESS = Phrase("give it a name, with name=...", "name=... で名前を付け�
 FOREIGN_PARAMETER = Phrase(
     "a preview takes only its tool's parameters, and {tool} has no `{parameter}`.",
     "プレビューが取れるのはツールの引数だけですが、{tool} に `{parameter}` はありません。",
-)
-FRAMEWORKS_CONTEXT = Phrase(
-    "`{parameter}` is for a framework to fill in, not the model. Make the function a tool of that "
-    "framework, and give the tool or its server to shelf.add.",
-    "`{parameter}` はモデルではなくフレームワークが渡す引数です。この関数をそのフレームワークの"
-    "ツールにして、ツールかそのサーバーを shelf.add に渡してください。",
 )
 REFUSED = Phrase("The arguments were refused. {faults}", "引数が正しくありません。{faults}")
 CORRECT = Phrase("Correct them and call {tool} again.", "修正して {tool} を呼び直してください。")
@@ -38,9 +31,6 @@ USE_NEXT_CURSOR = Phrase(
 
 def offer_of(target: Callable[..., Any], settings: JsonObject) -> Offer:
     function = Function(target)
-    for parameter in function.parameters.values():
-        if is_frameworks_context(parameter.annotation):
-            raise function.unusable(FRAMEWORKS_CONTEXT(parameter=parameter.name))
     settings = {key: value for key, value in settings.items() if value is not None}
     name = settings.pop("name", function.name)
     if name == "<lambda>":
@@ -99,10 +89,15 @@ def _typed_arguments(tool: Function, call: Call) -> dict[str, Any]:
     try:
         return tool.bind(call.arguments)
     except ValidationError as error:
-        faults = faults_in(error)
+        refusal = refusal_of(call, error)
+    raise refusal
+
+
+def refusal_of(call: Call, error: ValidationError) -> ToolError:
+    faults = faults_in(error)
     call.trace.faults.extend(path for path, _ in faults)
     listed = " ".join(f"{path}: {reason}." for path, reason in faults)
-    raise _invalid(call, REFUSED, CORRECT, faults=listed)
+    return _invalid(call, REFUSED, CORRECT, faults=listed)
 
 
 def _invalid(call: Call, message: Phrase, hint: Phrase, **values: str) -> ToolError:
