@@ -309,7 +309,7 @@ class Shelf:
         claims: Mapping[str, Any] | None = None,
     ) -> list[Any]:
         """That framework's own tools, whose calls pass the guards and pause it for approval."""
-        from dogudana.shelf.route import ShelfRoute
+        from dogudana.shelf.native_tools import ShelfRoute
 
         if self.catalog.lifecycle.loop is None:
             self._hold_for_sync()
