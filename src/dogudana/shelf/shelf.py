@@ -376,8 +376,14 @@ class Shelf:
 
     def _builtins(self) -> tuple[Sequence[Offer], Sequence[Offer]]:
         from dogudana.results import read_more_offer
+        from dogudana.shelf.instructions import sections
 
-        read_more = read_more_offer(lambda: self.store, self.name, self.language)
+        read_more = read_more_offer(
+            lambda: self.store,
+            self.name,
+            self.language,
+            lambda role: sections(self.catalog, role, self.language),
+        )
         return [read_more], self._search_mode.offers if self._search_mode else []
 
     def _hold_for_sync(self) -> None:
