@@ -1,5 +1,6 @@
 import os
 
+import agents
 import pytest
 
 from dogudana import File, Shelf, ToolError
@@ -11,7 +12,7 @@ def no_tracing(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("LANGSMITH_", "LANGCHAIN_")):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
+    agents.set_tracing_disabled(True)
 
 
 @pytest.fixture

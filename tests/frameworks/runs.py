@@ -45,8 +45,12 @@ class ScriptedChat(BaseChatModel):
 class LangChainRun:
     framework = "langchain"
 
+    @staticmethod
+    def model(script):
+        return ScriptedChat(script=script)
+
     def __init__(self, tools, script):
-        self.agent = create_agent(ScriptedChat(script=script), tools, checkpointer=InMemorySaver())
+        self.agent = create_agent(self.model(script), tools, checkpointer=InMemorySaver())
 
     async def start(self, context=None):
         config = {"configurable": {"thread_id": "1"}}
@@ -80,16 +84,16 @@ class OpenAIRun:
             state.approve(item) if approve else state.reject(item, rejection_message=reason)
         return await self._run(agent, state, turn, None)
 
-    def _agent(self, first):
+    @staticmethod
+    def model(script, first=0):
         turns = [
-            [
-                function_call(name, sent, call_id=id)
-                for id, name, sent in numbered(self.script, turn)
-            ]
-            for turn in range(first, len(self.script))
+            [function_call(name, sent, call_id=id) for id, name, sent in numbered(script, turn)]
+            for turn in range(first, len(script))
         ]
-        model = ScriptedModel([*turns, [assistant_message("Done.")]])
-        return agents.Agent("test", model=model, tools=self.tools)
+        return ScriptedModel([*turns, [assistant_message("Done.")]])
+
+    def _agent(self, first):
+        return agents.Agent("test", model=self.model(self.script, first), tools=self.tools)
 
     async def _run(self, agent, given, turn, context):
         config = agents.RunConfig(tracing_disabled=True)
@@ -104,15 +108,19 @@ class OpenAIRun:
 class PydanticRun:
     framework = "pydantic-ai"
 
-    def __init__(self, tools, script):
+    @staticmethod
+    def model(script):
         def answer(messages, _):
             turn = sum(isinstance(m, pydantic_ai.ModelResponse) for m in messages)
             calls = numbered(script, turn) if turn < len(script) else []
             parts = [pydantic_ai.ToolCallPart(name, sent, id) for id, name, sent in calls]
             return pydantic_ai.ModelResponse(parts or [pydantic_ai.TextPart("Done.")])
 
+        return FunctionModel(answer)
+
+    def __init__(self, tools, script):
         outputs = [str, pydantic_ai.DeferredToolRequests]
-        self.agent = pydantic_ai.Agent(FunctionModel(answer), tools=tools, output_type=outputs)
+        self.agent = pydantic_ai.Agent(self.model(script), tools=tools, output_type=outputs)
 
     async def start(self, context=None):
         return self._ended(await self.agent.run("Go.", deps=context))

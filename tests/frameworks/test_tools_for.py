@@ -1,6 +1,8 @@
 """A shelf's tools in each framework's agent."""
 
+import ast
 import json
+import re
 import subprocess
 import sys
 
@@ -14,6 +16,7 @@ from langgraph.types import Command, interrupt
 from dogudana import Context, SetupError, Shelf, ToolError
 from dogudana.store import approvals
 from tests.frameworks.runs import RUNS, error_in, queue
+from tests.support import ROOT
 
 pytestmark = pytest.mark.anyio
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -55,6 +58,26 @@ async def test_a_run_resumed_twice_writes_once(agent, shop, ran):
         assert await run.resume(paused, True) is None
         assert any("deleted 7" in told for told in run.told)
     assert (ran, queue(shop)) == (["a", 7], [("delete_order", "spent", None)])
+
+
+@pytest.mark.parametrize(
+    ("run", "heading"), zip(RUNS, ["LangChain", "OpenAI", "pydantic-ai"], strict=True)
+)
+async def test_the_manuals_recipe_answers_two_calls_of_one_turn(run, heading, shop, ran):
+    manual = (ROOT / "docs" / "frameworks.md").read_text("utf-8")
+    recipe = re.search(rf"### {heading}.*?```python\n(.*?)```", manual, re.S)[1]
+    recipe = recipe.replace('Agent("Support",', 'Agent("Support", model=model,')
+
+    def ask(request):
+        shown = request["arguments"] if isinstance(request, dict) else request.arguments
+        return "8" in str(shown)
+
+    names = {"shelf": shop, "ask": ask, "model": run.model([[*deleting(7), *deleting(8)]])}
+    code = compile(recipe, "recipe", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    if running := eval(code, names):
+        await running
+    assert ran == [8]
+    assert sorted(state for _, state, _ in queue(shop)) == ["rejected", "spent"]
 
 
 async def test_the_same_call_in_a_later_turn_asks_again(agent, ran):
