@@ -24,7 +24,7 @@ INSTRUCTIONS = "instructions"
 """The cursor of all servers' instructions. "instructions:NAME" is one server's."""
 
 DESCRIPTION = Phrase(
-    "Returns the next page of a truncated result, a range of it, or its lines that match a text.",
+    "Returns a truncated result's next page, a range or matching lines.",
     "途中で切られた結果の続き、指定した範囲、または文字列に一致する行を返します。",
 )
 PARAMETERS: dict[str, tuple[JsonObject, Phrase]] = {

@@ -68,10 +68,11 @@ def _widened(schema: Json, *, previewed: bool) -> JsonObject | None:
         return None
     moved = _repointed(schema) if '"$ref":' in written else dict(schema)
     root = {key: moved.pop(key) for key in _STAY_AT_ROOT if key in moved}
+    mark_type = {"type": "object"}
     if schema.get("type") == "object":
-        root["type"] = "object"
+        root["type"], mark_type = "object", {}
     marks = [NOTICE_KEY, "dry_run"] if previewed else [NOTICE_KEY]
-    return root | {"anyOf": [moved, *({"type": "object", "required": [mark]} for mark in marks)]}
+    return root | {"anyOf": [moved, *(mark_type | {"required": [mark]} for mark in marks)]}
 
 
 def _repointed(schema: Json) -> Json:

@@ -250,7 +250,7 @@ class Gateway:
         tools = catalog.listed(request.role_name)
         if shows_apps(request.client.capabilities):
             tools += (tool for tool in catalog.usable(request.role_name) if tool.policy.app_only)
-        return {"tools": [replies.tool_entry(tool.definition) for tool in tools]}
+        return {"tools": replies.tool_list(tools)}
 
     async def _call_tool(self, request: _Request) -> JsonObject:
         key = (request.params.get("_meta") or {}).get(IDEMPOTENCY_KEY)

@@ -1,6 +1,7 @@
 """What the server answers: capabilities, tools and results, for each protocol era."""
 
 import json
+from collections.abc import Sequence
 
 import pydantic_core
 from mcp_types import SERVER_INFO_META_KEY
@@ -13,12 +14,14 @@ from dogudana.core import (
     ProtocolError,
     Result,
     Snapshot,
+    Tool,
     compact,
     text_block,
 )
 from dogudana.core.values import tag_numbers
 from dogudana.results import NOTICE_KEY
 from dogudana.results.caps import client_limits
+from dogudana.results.lean import LONG_LIST, lean
 from dogudana.shelf import Shelf
 
 _STATELESS_KEYS = ("resultType", "ttlMs", "cacheScope")
@@ -38,6 +41,11 @@ def capabilities(shelf: Shelf) -> JsonObject:
         if "completions" in source.capabilities:
             offered["completions"] = {}
     return offered
+
+
+def tool_list(tools: Sequence[Tool]) -> list[JsonObject]:
+    is_long = sum(not tool.builtin for tool in tools) >= LONG_LIST
+    return [tool_entry(lean(tool) if is_long else tool.definition) for tool in tools]
 
 
 def tool_entry(definition: Definition) -> JsonObject:
