@@ -11,6 +11,7 @@ from dogudana import Shelf
 from dogudana.shelf.search_mode import inner_call
 from dogudana.text import count_tokens
 from tests.support import DOGUDANA, cli
+from tests.support.scripted_source import Scripted, shelf_of
 
 pytestmark = pytest.mark.anyio
 
@@ -193,3 +194,30 @@ def test_listing_imports_no_model_library(file):
         "sys.exit(bool({'numpy', 'onnxruntime', 'huggingface_hub'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code, file]).returncode == 0
+
+
+async def test_the_finder_says_what_there_is_to_each_role(shelf):
+    def told(role):
+        return shelf.export("anthropic", role=role)[0]["description"]
+
+    assert told(None).endswith("shop (4): order payroll annotate refund payment")
+    assert told("clerk").endswith("shop (2): order annotate")
+
+
+def test_many_servers_are_told_of_briefly_and_only_to_their_roles():
+    sources = [Scripted() for _ in range(300)]
+    for n, source in enumerate(sources, 1):
+        source.tool(name=f"count_sheep_{n}")(print)
+    shelf = shelf_of(*sources, discovery="search", roles={"one": {"tools": ["*_7"]}})
+    assert len(told := shelf.catalog.listed()[0].definition.description) <= 2048
+    assert "s1 (1)\n" in told and told.endswith(" more")
+    assert shelf.catalog.listed("one")[0].definition.description.endswith(":\ns7 (1): count sheep")
+
+
+@pytest.mark.parametrize(
+    ("query", "is_weak"),
+    [("add a note to an order", False), ("order", False), ("order a taxi to the airport", True)],
+)
+async def test_a_weak_match_says_so(shelf, query, is_weak):
+    reply = (await shelf.call("find_tools", {"query": query})).data
+    assert reply["tools"] and ("weak" in reply.get("hint", "")) == is_weak

@@ -15,6 +15,7 @@ from dogudana.text import Phrase, SetupError, read_lines, shorten
 from dogudana.text.phrases import lines
 
 HEADINGS = (Phrase("Tool", "ツール"), Phrase("Risk", "リスク"), Phrase("Description", "説明"))
+WEAK = Phrase("These are weak matches.", "どれも一致度が低い結果です。")
 NOTHING_FOUND = Phrase("No tool matches.", "一致するツールがありません。")
 EMBEDDING = Phrase(
     "Embedding {count:,} tools; later searches use the cache",
@@ -71,6 +72,8 @@ def command(
             show(f"> {asked}")
         if names:
             show_table(HEADINGS, (_row(tools[name]) for name in names))
+            if index.is_weak(asked, names):
+                say(WEAK)
         else:
             say(NOTHING_FOUND)
 

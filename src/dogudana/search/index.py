@@ -15,6 +15,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from dogudana.core import Definition, Language
+from dogudana.inference.deprecation import is_deprecated
 from dogudana.search.fields import Fields
 from dogudana.search.japanese import unknown_loanwords
 from dogudana.search.katakana import Sounds
@@ -39,6 +40,10 @@ NO_EXTRA = Phrase(
     'Searching by words alone. To use {model}, run: pip install "dogudana[search]"',
     '単語だけで検索します。{model} を使うには次を実行してください: pip install "dogudana[search]"',
 )
+
+# Below these a match is weak: the score by words, and the default model's cosine.
+_WEAK_SCORE = 0.55
+_WEAK_COSINE = 0.32
 
 _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 _IDENTIFIER = re.compile(r"\w+(?:[.-]\w+)*", re.ASCII)
@@ -122,13 +127,28 @@ class Index:
         query = query[:MAX_QUERY_LENGTH].strip()
         named = self._named_in(query)
         query = " ".join([query, *self._loanwords_in(query)])
+        count = limit + len(self._deprecated)
         if self._space and query:
-            best = self._space.best(query, limit)
+            best = self._space.best(query, count)
         else:
             scores = self._lexicon.scores(query)
-            highest = heapq.nlargest(limit, range(len(scores)), key=scores.__getitem__)
+            highest = heapq.nlargest(count, range(len(scores)), key=scores.__getitem__)
             best = [at for at in highest if scores[at]]
+        best = self._deprecated_last(best, limit)
         return [self._definitions[at].name for at in dict.fromkeys([*named, *best])][:limit]
+
+    def is_weak(self, query: str, found: Sequence[str]) -> bool:
+        """Whether none of the tools that `search` found is likely to be what the query asks for."""
+        query, places = query[:MAX_QUERY_LENGTH].strip(), [self._by_name[name] for name in found]
+        if self._named_in(query):
+            return False
+        query = " ".join([query, *self._loanwords_in(query)])
+        if any(self._lexicon.share(query, at) > 0.5 for at in places):
+            return False
+        if self._space:
+            return self._space.nearness(query, places) < _WEAK_COSINE
+        scores = self._lexicon.scores(query)
+        return all(scores[at] < _WEAK_SCORE for at in places)
 
     def common_words(self, limit: int = 40) -> list[str]:
         """Of the tools' names."""
@@ -141,6 +161,9 @@ class Index:
                 self._tools = list(map(Fields.of, self._definitions, self._servers))
                 self._lexicon = Lexicon(self._tools)
                 self._by_name = {one.name: at for at, one in enumerate(self._definitions)}
+                self._deprecated = {
+                    at for at, one in enumerate(self._definitions) if is_deprecated(one)
+                }
                 self._embedding.start()
 
     def _embed(self) -> None:
@@ -154,6 +177,13 @@ class Index:
         """A thread that is inside the runtime when Python exits would abort the process."""
         self._abandoned = True
         self._embedding.join(2)
+
+    def _deprecated_last(self, best: list[int], limit: int) -> list[int]:
+        """One that fits best keeps the last place, since it may have no successor."""
+        current = [at for at in best if at not in self._deprecated]
+        deprecated = [at for at in best if at in self._deprecated]
+        is_best = limit > 1 and deprecated[:1] == best[:1]
+        return current[: limit - is_best] + deprecated
 
     def _named_in(self, query: str) -> list[int]:
         """The tool that the query is the name of, or those whose names can't be mere words."""

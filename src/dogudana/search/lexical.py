@@ -59,7 +59,7 @@ class Lexicon:
 
     def postings(self, query: str) -> Iterator[tuple[array[int], array[float], float]]:
         """For each word of the query: the tools that have it, its weight in each, and its own."""
-        said = _terms(_COURTESIES.sub(" ", query)) or _terms(query)
+        said = _said(query)
         emphasis = {other: _SYNONYM_WEIGHT for term in said for other in synonyms(term)}
         if question := _QUESTION.match(query):
             emphasis |= dict.fromkeys(_STATE if question["whether"] else _LOOKUP, _SYNONYM_WEIGHT)
@@ -76,6 +76,16 @@ class Lexicon:
             for at, weight in zip(holders, weights, strict=True):
                 scores[at] += emphasis * weight
         return scores
+
+    def share(self, query: str, at: int) -> float:
+        """Of the query's words, how many this tool has."""
+        said = set(_said(query))
+        held = sum(term in self._postings and at in self._postings[term][0] for term in said)
+        return held / max(len(said), 1)
+
+
+def _said(query: str) -> list[str]:
+    return _terms(_COURTESIES.sub(" ", query)) or _terms(query)
 
 
 def _texts(tool: Fields) -> tuple[str, ...]:

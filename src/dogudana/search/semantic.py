@@ -84,6 +84,13 @@ class Space:
         )
         return ranked[:limit]
 
+    def nearness(self, query: str, places: Sequence[int]) -> float:
+        """The cosine of the query and the nearest of these tools, whatever else there is."""
+        encoder = self._encoder
+        vector, _ = encoder.encode(encoder.query_prompt + encoder.readable(query))
+        tools = (np.frombuffer(self._embedded[at], "<f2", self._width) for at in places)
+        return max(float(np.einsum("d,d->", vector, tool)) for tool in tools)
+
     def _coverage(self, tokens: Vectors, at: int) -> float:
         """How near each token of the query is to the tool's nearest, on average."""
         packed = np.frombuffer(self._embedded[at], np.uint8, offset=2 * self._width)

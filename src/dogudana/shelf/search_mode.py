@@ -23,6 +23,7 @@ from dogudana.core import (
     compact,
     text_block,
 )
+from dogudana.results.lean import lean
 from dogudana.search import MAX_QUERY_LENGTH, Index, Searcher
 from dogudana.text import Phrase
 
@@ -72,6 +73,12 @@ ARGUMENTS = Phrase(
 NOTHING_FOUND = Phrase(
     "No tool matches. Try other words for the action and its object. Tool names use: {words}.",
     "一致するツールがありません。操作と対象を別の言葉で試してください。ツール名にある語: {words}。",
+)
+WEAK = Phrase(
+    "These are weak matches, and may not do what you asked. If none fits, try other words, or "
+    "tell the user that there is no such tool.",
+    "どれも一致度が低く、求めている作業ができないかもしれません。合うものがなければ別の言葉で"
+    "試すか、該当するツールがないことをユーザーに伝えてください。",
 )
 NO_TOOLS = Phrase("There are no tools that you may use.", "使用できるツールがありません。")
 TOO_RISKY = Phrase(
@@ -176,7 +183,9 @@ class SearchMode:
         def reply() -> JsonObject:
             index.wait(min(call.tool.policy.timeout / 2, _LONGEST_WAIT))
             if found := index.search(query, limit):
-                return {"tools": [_entry(view.by_name[name]) for name in found]}
+                is_weak = index.is_weak(query, found)
+                said: JsonObject = {"hint": WEAK.say(call.language)} if is_weak else {}
+                return said | {"tools": [_entry(view.by_name[name]) for name in found]}
             hint = NOTHING_FOUND(words=", ".join(index.common_words())) if view.tools else NO_TOOLS
             return {"tools": [], "hint": hint.say(call.language)}
 
@@ -200,7 +209,7 @@ class SearchMode:
 
 
 def _entry(tool: Tool) -> JsonObject:
-    definition = tool.definition
+    definition = lean(tool)
     schema = {key: value for key, value in definition.input_schema.items() if key != "$schema"}
     return {
         "name": definition.name,
