@@ -36,6 +36,7 @@ READS = (
     tool("list_events", action=["create", "delete"]),
     tool("list_refunds", "List refunds. Filter by what was charged.", status=["paid", "refunded"]),
     tool("get_invoice", "Get an invoice. It never charges the card.", returns="amount_paid"),
+    tool("get_order", "Get an order. To pay it back, use refund_order."),
     tool("list_files", "List files. Duplicates are removed.", include_deleted=SWITCH),
     tool("search_books", "Search the database of books.", query="Words to look for"),
     tool("lint_source", "Lint a module.", code="Python code"),

@@ -48,6 +48,7 @@ _DESCRIBES = vocabulary("""
     return returns include includes use useful filter filters only example examples e see supports
     shows lists provides contains response result results output each args search
 """)
+_REFERRAL = re.compile(r", (?:use|call|see) `?[a-z]+_\w+")
 _JAPANESE_DESCRIBES = re.compile(
     "(?:返し|返され|含み|含まれ|取得し|取得でき|表示し|確認でき)ます$|絞り?込|ください$|で検索"
     "|フィルタ"
@@ -105,6 +106,8 @@ def doubts(definition: Definition) -> Iterator[str]:
         yield found[0]
     for sentence in [*later, *texts]:
         words = affirmed(sentence)
+        if _REFERRAL.search(sentence):
+            continue
         if _DESCRIBES.intersection(words[:1]) or _JAPANESE_DESCRIBES.search(sentence):
             continue
         # In "who deleted it" and "deleted rows", the harm is past.
