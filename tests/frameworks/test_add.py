@@ -13,6 +13,8 @@ from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId, 
 from langchain_core.tools import tool as langchain_tool
 from langgraph.prebuilt import InjectedState, ToolRuntime
 from langgraph.types import Command, interrupt
+from mcp import types
+from mcp.server import Server
 from mcp.server.mcpserver import Context as SdkContext
 from mcp.server.mcpserver import MCPServer
 from pydantic import AfterValidator
@@ -314,6 +316,36 @@ async def test_a_server_keeps_its_lifespan_and_its_context(kind, context):
         with pytest.raises(SetupError, match="before the shelf is opened"):
             shelf.add(kind("late"))
     assert events == ["up", "down"]
+
+
+async def test_a_low_level_server():
+    async def list_tools(*_):
+        return types.ListToolsResult(tools=[types.Tool(name="hi", input_schema={"type": "object"})])
+
+    async def call_tool(*_):
+        return types.CallToolResult(content=[types.TextContent(text="Hello.")])
+
+    shelf = Shelf("app", approval="off")
+    shelf.add(Server("app", on_list_tools=list_tools, on_call_tool=call_tool))
+    assert (await shelf.call("hi")).text == "Hello."
+
+
+@pytest.mark.parametrize(
+    ("make", "image"),
+    [
+        (langchain_tool, [{"type": "image", "base64": "/u0=", "mime_type": "image/png"}]),
+        (agents.function_tool, agents.ToolOutputImage(image_url="data:image/png;base64,/u0=")),
+        (pydantic_ai.Tool, pydantic_ai.BinaryContent(b"\xfe\xed", media_type="image/png")),
+        (lambda function: function, fastmcp.utilities.types.Image(data=b"\xfe\xed")),
+    ],
+)
+async def test_a_frameworks_image_is_an_image(make, image):
+    def get_chart():
+        """Draw."""
+        return image
+
+    result = await shelf_of(make(get_chart)).call("get_chart")
+    assert result.blocks == [{"type": "image", "data": "/u0=", "mimeType": "image/png"}]
 
 
 async def test_a_server_that_fails_to_start_says_why():

@@ -61,7 +61,7 @@ async def test_a_run_resumed_twice_writes_once(agent, shop, ran):
 
 
 @pytest.mark.parametrize(
-    ("run", "heading"), zip(RUNS, ["LangChain", "OpenAI", "pydantic-ai"], strict=True)
+    ("run", "heading"), [*zip(RUNS, ["LangChain", "OpenAI", "pydantic-ai"], strict=True)]
 )
 async def test_the_manuals_recipe_answers_two_calls_of_one_turn(run, heading, shop, ran):
     manual = (ROOT / "docs" / "frameworks.md").read_text("utf-8")
@@ -215,6 +215,23 @@ def test_calls_that_share_a_node_take_only_answers_that_name_them(shop, ran):
             answer["approve"] = request["arguments"]["order"] == 8
             state = graph.invoke(Command(resume=answer), THREAD)
     assert ("__interrupt__" in state, ran) == (False, ["a", 8])
+
+
+def test_a_node_of_ones_own_never_spends_an_answer_twice(shop, ran):
+    tool = next(tool for tool in shop.tools_for("langchain") if tool.name == "delete_order")
+
+    def node(state):
+        for order in (7, 8):
+            tool.invoke({"order": order})
+
+    graph = graph_of(node)
+    graph.invoke({"messages": []}, THREAD)
+    state = graph.invoke(Command(resume={"approval_id": "apr_0", "approve": True}), THREAD)
+    for approve in (True, False):
+        [pause] = state["__interrupt__"]
+        answer = {"approval_id": pause.value["approval_id"], "approve": approve}
+        state = graph.invoke(Command(resume=answer), THREAD)
+    assert ("__interrupt__" in state, ran) == (False, [7])
 
 
 def test_outside_a_graph_the_request_waits_in_the_queue(shop, ran):

@@ -1,6 +1,7 @@
 """LangChain's tools, and LangGraph's `interrupt` for approvals."""
 
 from base64 import b64decode
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any, get_origin, get_type_hints
 
@@ -27,7 +28,7 @@ from dogudana.sources.frameworks.adopted import Adopted, context_if_any, failure
 from dogudana.sources.frameworks.bridge import Bridge, request_of
 from dogudana.sources.functions import File
 from dogudana.sources.functions.hints import parts, underlying
-from dogudana.text import Phrase
+from dogudana.text import Phrase, SetupError
 
 INJECTED = Phrase(
     "`{parameter}` is injected by your own code, which a shelf can't do. Make it an ordinary "
@@ -211,7 +212,7 @@ class _Native(BaseTool):
         bridge, runtime = self._bridge, dogudana_runtime
         # A node that is resumed runs again from its start, under the same namespace.
         task = config.get("metadata", {}).get("langgraph_checkpoint_ns")
-        step = [task, call_id] if task and call_id else None
+        step = [task, call_id] if task and (call_id or bridge.is_gated(arguments)) else None
         while (outcome := await bridge.call(arguments, step, runtime)).waiting and task:
             await _decide(bridge, outcome.waiting, _is_alone(config, runtime))
         images = [
@@ -240,14 +241,21 @@ async def _decide(bridge: Bridge, approval: Approval, is_alone: bool) -> None:
             answer = {"approve": kind == "approve", "reason": decision.get("message")}
     match answer:
         case {"approve": bool(approve)} if is_alone or "approval_id" in answer:
-            named = answer.get("approval_id", approval.id)
-            await bridge.decide(named, approve, answer.get("reason"), answer.get("by"))
+            told = {key: str(value) for key, value in answer.items() if value is not None}
+            named = told.get("approval_id", approval.id)
+            # The graph replays its answers, so an error here would come back on every resumption.
+            with suppress(SetupError):
+                await bridge.decide(named, approve, told.get("reason"), told.get("by"))
 
 
 def _is_alone(config: RunnableConfig, runtime: ToolRuntime | None) -> bool:
-    """Whether its node runs no other tool call. `create_agent` sends each call to its own."""
-    if "__pregel_push" in config["metadata"].get("langgraph_triggers", ()):
+    """Whether its node surely runs no other tool call. `create_agent` sends each to its own."""
+    if runtime is None:
+        return False
+    told = config["metadata"]
+    is_sent = "__pregel_push" in told.get("langgraph_triggers", ())
+    if is_sent and told.get("ls_integration") == "langchain_create_agent":
         return True
-    messages = _fields_of(runtime.state).get("messages", ()) if runtime else ()
+    messages = _fields_of(runtime.state).get("messages", ())
     calls = next((m.tool_calls for m in reversed(messages) if hasattr(m, "tool_calls")), ())
     return len(calls) == 1
