@@ -19,6 +19,7 @@ GENERATED = "<!-- Written by scripts/reference.py. -->\n"
 TABLES = {
     "Top level": settings.ShelfSettings,
     "`[servers.NAME]`": settings.ServerSettings,
+    "`[servers.NAME.oauth]`": settings.OAuthSettings,
     "`[tools.NAME]`": settings.ToolSettings,
     "`[tools.NAME.parameters.NAME]`": settings.ParameterSettings,
     "`[roles.NAME]`": settings.RoleSettings,
@@ -28,7 +29,8 @@ TABLES = {
     "`[http.jwt]`": settings.JwtSettings,
 }
 PUBLIC = {
-    "Shelf": "__init__ load tool guard resource prompt call call_sync export handle name approver",
+    "Shelf": "__init__ load tool add guard resource prompt call call_sync export handle tools_for "
+    "decide name approver",
     "Result": "of map_text unwrap ok text data error",
     "Approval": "id shelf tool arguments preview caller role state requested_at expires_at "
     "already_ran_at",

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveFloat,
@@ -44,6 +45,10 @@ ONLY_FOR_AN_API = Phrase(
 NO_API_LOGIN = Phrase(
     "`oauth` is for MCP servers. Give an API its token under `headers`",
     "`oauth` は MCP サーバー用です。API のトークンは `headers` で渡してください",
+)
+SECRET_NEEDS_ID = Phrase(
+    "`client_secret` belongs to a client, so give `client_id` too",
+    "`client_secret` はクライアントのものなので、`client_id` も指定してください",
 )
 DENY_NEEDS_WITHIN = Phrase(
     "`deny` names paths inside `within`, so give `within` too",
@@ -221,6 +226,31 @@ class Limits(Table):
     """The lowest risk that needs a person's yes. "destructive" by default."""
 
 
+class OAuthSettings(Table):
+    scopes: list[str] | None = None
+    """The scopes to ask for. By default, those that the server suggests."""
+    client_id: str | None = None
+    """A client that was registered in advance."""
+    client_secret: str | None = None
+    """Its secret, as "${NAME}". It needs `issuer`, and is sent nowhere else."""
+    issuer: str | None = None
+    """The authorization server. By default, the one that the server names."""
+    redirect_uri: str | None = None
+    """The loopback address that the client was registered with. By default, a free port."""
+    client_metadata_url: str | None = None
+    """The HTTPS address of your Client ID Metadata Document."""
+
+    @model_validator(mode="after")
+    def _secret_has_client(self) -> Self:
+        if self.client_secret and not self.client_id:
+            raise _refusal(SECRET_NEEDS_ID)
+        return self
+
+
+def _flag_as_table(value: Any) -> Any:
+    return {} if value is True else None if value is False else value
+
+
 class ServerSettings(Limits):
     command: str | None = None
     """The program of a stdio server."""
@@ -242,8 +272,11 @@ class ServerSettings(Limits):
     """That API's address, in place of the spec's. Its query is sent with every request."""
     headers: dict[str, str] = {}
     """Headers to send to the server or the API."""
-    oauth: bool = False
-    """Use the login that `dogudana login` stored for this server."""
+    oauth: Annotated[
+        OAuthSettings | None,
+        BeforeValidator(_flag_as_table, json_schema_input_type=bool | OAuthSettings),
+    ] = None
+    """Use the login that `dogudana login` stored for this server: true, or a table."""
     python: str | None = None
     """A Python shelf, as `orders.py`, `orders.py:shelf` or `shop.tools:shelf`."""
     prefix: str = ""
