@@ -181,7 +181,11 @@ class Loader:
     def upstream(
         self, name: str, server: ServerSettings, language: Language, *, expands: bool = True
     ) -> Source:
-        own = ("openapi", "base_url") if server.openapi else ("command", "args", "env", "url")
+        own = (
+            ("openapi", "base_url")
+            if server.openapi
+            else ("command", "args", "env", "url", "oauth")
+        )
         keys = server.model_dump(include={*own, "headers"})
         try:
             keys = expanded(keys, f"servers.{name}") if expands else keys

@@ -98,14 +98,14 @@ async def test_a_login_is_stored_refreshed_and_forgotten(store_location):
         upstream = Tried("crm", url=url, login_store=lambda: store)
         with pytest.raises(SetupError, match="must run `dogudana login crm`"):
             await upstream.__aenter__()
-        await log_in("crm", url, store, browse)
+        await log_in("crm", url, store, {}, browse)
         async with upstream:
             assert (await upstream.call("add", a=1, b=2)).text == "3"
             issuer.access.clear()
             results = await asyncio.gather(*(upstream.call("add", a=1, b=n) for n in range(3)))
             assert [result.text for result in results] == ["1", "2", "3"]
             assert len(issuer.access) == 1
-            await log_out(url, store)
+            await log_out(url, store, {})
             with pytest.raises(UnreachableError, match="dogudana login crm") as raised:
                 await upstream.call("add", a=1, b=2)
             assert not raised.value.sent
@@ -116,12 +116,12 @@ async def test_a_login_that_fails_says_why():
     async with protected() as (url, issuer):
         issuer.declines = True
         with pytest.raises(SetupError, match=r"login to crm failed: .*denied"):
-            await log_in("crm", url, store, browse)
+            await log_in("crm", url, store, {}, browse)
     async with protected(registers=False) as (url, _):
         with pytest.raises(SetupError, match="registered in advance"):
-            await log_in("crm", url, store, browse)
+            await log_in("crm", url, store, {}, browse)
     with pytest.raises(SetupError, match="login to crm failed"):
-        await log_in("crm", url, store, browse)
+        await log_in("crm", url, store, {}, browse)
 
 
 async def test_the_commands_log_in_call_and_forget(tmp_path):

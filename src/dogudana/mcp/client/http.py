@@ -1,6 +1,7 @@
 """The Streamable HTTP transport, with a reason for each failure."""
 
 import asyncio
+import shlex
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
@@ -57,6 +58,11 @@ CHECK_CREDENTIALS = Phrase(
 NO_LOGIN = Phrase(
     "It needs a login: a person must run `dogudana login {name}`.",
     "ログインが必要です。担当者が `dogudana login {name}` を実行してください。",
+)
+MORE_SCOPES = Phrase(
+    "Its login does not allow this: a person must run `dogudana login {name} --scope {scopes}`.",
+    "ログインの権限が足りません。担当者が `dogudana login {name} --scope {scopes}` を"
+    "実行してください。",
 )
 LOGIN_FAILED = Phrase("Its login can't be used: {reason}.", "ログイン情報を使えません: {reason}。")
 BAD_CONTENT_TYPE = Phrase(
@@ -235,6 +241,9 @@ class HttpTransport(Transport):
     def _explain(self, error: Exception) -> TransportError:
         """Why a POST got no response."""
         if isinstance(error, AuthorizationRequiredError):
+            if error.challenge and error.challenge.insufficient_scope and error.challenge.scopes:
+                scopes = shlex.quote(" ".join(error.challenge.scopes))
+                return RefusedError(MORE_SCOPES(name=self._name, scopes=scopes), sent=False)
             return RefusedError(NO_LOGIN(name=self._name), sent=False)
         if isinstance(error, OAuthError):
             return RefusedError(LOGIN_FAILED(reason=error), sent=False)

@@ -101,6 +101,7 @@ class Upstream(Source):
         timeout: float | None = None,
         start_timeout: float | None = None,
         language: Language = "en",
+        oauth: JsonObject | None = None,
         login_store: Callable[[], Store] | None = None,
     ) -> None:
         self.name = name
@@ -108,7 +109,7 @@ class Upstream(Source):
         self._stdio = partial(StdioTransport, command, args, env or {}, cwd) if command else None
         self._url = url or ""
         self._headers = {name: text.strip() for name, text in (headers or {}).items()}
-        self._login_store = login_store
+        self._login_store, self._oauth = login_store, oauth or {}
         self._timeout, self._start_timeout = timeout, start_timeout
         # An inherited proxy's address may hold a password too.
         words = [*args, self._url, *inherited_variables().values()]
@@ -314,7 +315,8 @@ class Upstream(Source):
         # These import the SDK, which is slow.
         from dogudana.mcp.client import http, login
 
-        auth = login.stored_login(self._url, self._login_store()) if self._login_store else None
+        store = self._login_store and self._login_store()
+        auth = login.stored_login(self._url, store, self._oauth) if store else None
         return http.HttpTransport(self.name, self._url, self._headers, auth)
 
     async def _set_up(self, connection: Connection, discover: bool) -> None:
