@@ -6,6 +6,7 @@ import pytest
 
 from dogudana import Result, ToolError
 from dogudana.core import compact, text_block
+from dogudana.text import count_tokens
 from tests.support.scripted_source import Scripted, shelf_of
 from tests.support.serving import NEW, OLD, connected
 
@@ -90,10 +91,39 @@ async def test_a_larger_limit_that_somebody_chose_holds(program, keys, settings)
         assert (await client.call("read_log"))["content"] == [text_block(LOG)]
 
 
-@pytest.mark.parametrize(("max_tokens", "place"), [(500, -1), (10_000, 0)])
+@pytest.mark.parametrize(("max_tokens", "place"), [(500, -1), (5_000, -1), (12_000, 0)])
 async def test_a_notice_goes_first_where_the_client_would_drop_it(max_tokens, place):
     shelf = shelf_of(giving(Result.of(LOG)), max_tokens=max_tokens)
     async with shelf, connected(shelf, OLD, program=CODEX) as client:
         blocks = (await client.call("read_log"))["content"]
     assert json.loads(blocks.pop(place)["text"])["has_more"]
-    assert LOG.startswith(blocks[0]["text"])
+    assert LOG.startswith(shown := blocks[0]["text"]) and count_tokens(shown) <= max_tokens
+    assert (len(shown) > 12_000) == (place == 0)
+
+
+@pytest.mark.parametrize("era", [OLD, NEW])
+async def test_instructions_that_do_not_fit_can_be_read(era):
+    texts = {f"s{n}": f"Start {n}. " + "word " * 300 + f"End {n}." for n in range(1, 5)}
+    shelf = shelf_of(*(Scripted(instructions=text) for text in texts.values()))
+    async with shelf:
+        async with connected(shelf, era) as other:
+            assert all(text in other.greeting["instructions"] for text in texts.values())
+            everything = await other.call("read_more", {"cursor": "instructions"})
+            assert first_texts([everything]) == other.greeting["instructions"]
+        async with connected(shelf, era, program=CLAUDE) as client:
+            told = client.greeting["instructions"]
+            assert len(told) <= 4096 and texts["s1"] in told and texts["s2"] in told
+            assert "did not fit here: s3, s4." in told and "Start 4." in told
+            read = await pages(client, "read_more", {"cursor": "instructions:s4"})
+            assert first_texts(read) == f"# s4\n{texts['s4']}"
+
+
+async def test_long_instructions_are_paged_and_only_for_their_role():
+    source = giving(Result.of(""))
+    source.instructions = LOG
+    async with shelf_of(source, roles={"guest": {"tools": []}}) as shelf:
+        async with connected(shelf, OLD, program=CLAUDE) as client:
+            read = await pages(client, "read_more", {"cursor": "instructions"})
+        assert len(read) > 1 and first_texts(read) == LOG
+        refused = await shelf.call("read_more", {"cursor": "instructions:s1"}, role="guest")
+        assert refused.text == "There are no such instructions."

@@ -123,7 +123,7 @@ class Policy:
 
     max_tokens: int = 25_000
     sets_max_tokens: bool = False
-    """Whether somebody wrote it, so that it holds whatever the client passes on."""
+    """Whether somebody wrote it, so that it may exceed what a client is known to pass on."""
     concise: tuple[str, ...] = ()
     takes_response_format: bool = False
     """Whether `response_format` is our argument rather than the tool's own."""

@@ -56,11 +56,15 @@ def client_limits(program: str) -> ClientLimits:
 
 
 def page_cap(call: Call, *, ok: bool = True) -> Cap:
-    """A `max_tokens` that somebody wrote, or else what the client passes on."""
+    """`max_tokens`, within what the client passes on.
+
+    One that somebody wrote above the client's own says that they have raised that.
+    """
     policy, limits = call.tool.policy, client_limits(call.client.program)
-    if policy.sets_max_tokens or not limits.result:
+    if not limits.result or (policy.sets_max_tokens and policy.max_tokens > limits.result.tokens):
         return Cap(policy.max_tokens)
-    return limits.result if ok else limits.error or limits.result
+    cap = limits.result if ok else limits.error or limits.result
+    return cap._replace(tokens=min(cap.tokens, policy.max_tokens))
 
 
 def raised_cap(call: Call) -> Cap | None:

@@ -74,7 +74,7 @@ def read_more_offer(
     store: Callable[[], "Store"],
     shelf: str,
     language: Language,
-    instructions: Callable[[str | None], dict[str, str]] = lambda role: {},
+    instructions: Callable[[str | None], dict[str, str]],
 ) -> Offer:
     """`instructions` gives those that a role may read, by server."""
     properties = {
