@@ -18,7 +18,7 @@ _SAME_IN_EACH_DIALECT = frozenset(
     maxItems uniqueItems properties patternProperties additionalProperties propertyNames required
     minProperties maxProperties allOf anyOf oneOf not""".split()  # noqa: SIM905
 )
-_SAYS_NOTHING: JsonObject = {"default": None, "description": "", "required": []}
+_SAYS_NOTHING: JsonObject = {"default": None, "description": ""}
 _GENERATED_TITLE = re.compile(r"\w+(?:Arguments|Output)")
 
 
