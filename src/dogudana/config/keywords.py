@@ -25,6 +25,7 @@ class ToolKeys(_LimitKeys, total=False):
     risk: Literal["read", "write", "destructive"] | None
     rate: str | None
     approval_if: _Tables | None
+    standing_approval: bool | None
     once: Sequence[str] | bool | None
     once_for: str | None
     harmless_errors: Sequence[str] | None
@@ -43,6 +44,7 @@ class ShelfKeys(_LimitKeys, total=False):
     search_model: str | None
     approval_expires: str
     approval_webhook: str | None
+    approval_webhook_secret: str | None
     keep_log: str
     ignore: Sequence[str]
     guards: Sequence[str]

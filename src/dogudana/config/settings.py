@@ -406,6 +406,8 @@ class ToolSettings(Limits):
     """The most calls in any such period, as "10/minute" in all, or "10/minute per caller"."""
     approval_if: dict[str, Annotated[JsonObject, AfterValidator(_checked_condition)]] | None = None
     """A schema for each parameter. A person is asked only when the arguments match them."""
+    standing_approval: bool = True
+    """False asks about every call, as `once` and `approval_if` do: no "always" is offered."""
     once: list[str] | bool = False
     """The parameters that identify one action, or true for all. A repeat gets the first result."""
     once_for: Duration = "24h"
@@ -429,6 +431,7 @@ class ToolSettings(Limits):
     def has_safety_rule(self) -> bool:
         """Whether a tool would be less guarded without this table."""
         gates = self.approval in ("write", "destructive") or self.approval_if or self.rate
+        gates = gates or not self.standing_approval
         is_raised = self.risk in (Risk.WRITE, Risk.DESTRUCTIVE)
         ruled = any(parameter.is_safety_rule for parameter in self.parameters.values())
         return bool(gates or is_raised or ruled or self.hidden or self.internal or self.once)
@@ -524,6 +527,8 @@ class ShelfSettings(Limits):
     """How long a request waits for a decision, and an approval for its call."""
     approval_webhook: str | None = Field(default=None, repr=False)
     """A URL that is sent each new request for approval."""
+    approval_webhook_secret: str | None = Field(default=None, repr=False)
+    """Signs the webhook as Standard Webhooks specifies: `whsec_` and a key in base64."""
     keep_log: Duration = "90d"
     """How long logged calls are kept, or "forever"."""
     ignore: list[str] = []

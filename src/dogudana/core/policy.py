@@ -111,6 +111,8 @@ class Policy:
     needs_approval: bool = False
     approval_if: JsonObject | None = None
     """A schema for each parameter; a person is asked only when the arguments match them."""
+    standing_approval: bool = True
+    """Whether a person may say yes to later calls too."""
     takes_dry_run: bool = False
     """Whether `dry_run` is our argument rather than the tool's own."""
     own_dry_run: JsonObject = field(default_factory=dict)

@@ -180,6 +180,7 @@ class Overlay:
             lost=self._lost(),
             needs_approval=is_gated or (bool(conditions) and table.approval != "off"),
             approval_if=conditions or None,
+            standing_approval=table.standing_approval and not (table.once or conditions),
             takes_dry_run=risk is Risk.DESTRUCTIVE
             and self._context.source.callable
             and not any(map(means_dry_run, names)),

@@ -27,7 +27,9 @@ def with_parts(task: Tool, overlay: Overlay, tools: Sequence[Tool]) -> Tool:
         Part(name, t.server, t.key, t.name, t.policy.risk, digest(t.offer.definition.to_mcp()))
         for name, t in named
     )
-    return replace(task, policy=replace(task.policy, parts=parts))
+    gated = (task, *(tool for tool in reached if tool.policy.needs_approval))
+    standing = all(tool.policy.standing_approval for tool in gated)
+    return replace(task, policy=replace(task.policy, parts=parts, standing_approval=standing))
 
 
 def missing_parts(task: Tool, tools: Sequence[Tool]) -> Iterator[Message]:
