@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -214,3 +215,106 @@ def test_the_principles_page_names_real_rules():
 def test_the_reference_page_is_current():
     page = Path(__file__).parents[2] / "docs/reference/rules.md"
     assert page.read_text("utf-8") == run("rules", "--format", "markdown").stdout
+
+
+def deleters(*nouns):
+    return [sample(f"delete_{noun}", f"Delete a {noun} by its name.") for noun in nouns]
+
+
+def test_a_repeated_fault_stays_known_as_it_shrinks_but_not_as_it_spreads():
+    Path("old.json").write_text(audit(deleters("book", "loan", "fine"), "--format", "json").stdout)
+    options = "--baseline", "old.json", "--fail-on", "warning"
+    assert audit(deleters("fine", "loan"), *options).exit_code == 0
+    assert audit(deleters("fine"), *options).exit_code == 0
+    assert audit(deleters("fine", "member"), *options).exit_code == 1
+
+
+def test_reports_open_with_the_gravest_tool_and_its_cure():
+    tools = [CLEAN, VAGUE, *deleters("book")]
+    lines = audit(tools).stdout.splitlines()
+    assert lines[:2] == ["Fix these first", "  1. delete_book"]
+    assert "destructiveHint" in lines[3]
+    page = audit(tools, "--format", "html", "--lang", "ja").stdout
+    assert page.index("まず直すツール") < page.index('id="findings"') < page.index('id="inventory"')
+    assert "対象: tools.json" in page
+    assert ">警告<" in page
+    assert {*re.findall('href="#([^"]+)', page)} <= {*re.findall(' id="([^"]+)', page)}
+
+
+def test_each_file_is_judged_by_itself():
+    for name in ("a.json", "b.json"):
+        Path(name).write_text(json.dumps([CLEAN]))
+    assert run("audit", "a.json", "b.json", "--fail-on", "warning").exit_code == 1
+    assert run("audit", "--each", "a.json", "b.json", "--fail-on", "warning").exit_code == 0
+    Path("b.json").write_text(json.dumps([VAGUE]))
+    assert run("audit", "--each", "b.json", "a.json", "--fail-on", "warning").exit_code == 1
+    result = run("audit", "--each", "missing.json", "b.json")
+    assert result.exit_code == 2
+    assert "vague-description" in result.stdout
+
+
+def test_built_in_tools_are_counted():
+    Path("shelf.toml").write_text(SHELF)
+    report = json.loads(run("audit", "--format", "json").stdout)
+    assert report["sent"]["tools"] == len(report["tools"]) + 1
+    assert report["sent"]["tokens"] > report["tokens"]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "line"),
+    [
+        ("mcp.json", '{{"mcpServers": {{\n\n"shop": {{"command": {0}, "args": {1}}}}}}}', 3),
+        ("shelf.toml", "# ours\n[servers.shop]\ncommand = {0}\nargs = {1}\n", 2),
+    ],
+)
+def test_sarif_points_at_the_line_that_names_a_live_server(file, text, line):
+    arguments = ["-m", "dogudana", "serve", "shop.py"]
+    Path(file).write_text(text.format(json.dumps(sys.executable), json.dumps(arguments)))
+    report = json.loads(run("audit", file, "--start", "--format", "sarif").stdout)
+    places = [one["locations"][0]["physicalLocation"] for one in report["runs"][0]["results"]]
+    assert {(one["artifactLocation"]["uri"], one["region"]["startLine"]) for one in places} == {
+        (file, line)
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "added"),
+    [
+        ("string", "One of: open, closed", {"enum": ["open", "closed"]}),
+        ("string", '区分 ("01"=個人, "02"=法人)', {"enum": ["01", "02"]}),
+        (["string", "null"], "'asc' or 'desc'", {"enum": ["asc", "desc", None]}),
+        ("integer", "1: open, 2: held, 3: closed", {"enum": [1, 2, 3]}),
+        ("integer", "Rows (1-50)", {"minimum": 1, "maximum": 50}),
+        ("integer", "件数 (最大2,000件)", {"maximum": 2000}),
+        ("string", "'red', 'blue' or a hex code", {}),
+        ("string", "'a' for all, 'n' for new, or 'x'", {}),
+        ("string", "区分（個人/法人/団体）", {}),
+        ("integer", "At most 50; -1 for all", {}),
+        ("integer", "Bytes, up to 5 MB", {}),
+    ],
+)
+def test_fix_writes_only_the_constraints_that_are_certain(kind, text, added):
+    schema = {"type": kind, "description": text}
+    tools = [sample(name, setting=schema) for name in ("list_books", "list_loans")]
+    audit(tools, "--fix", "--ignore", "choices-in-prose,range-in-prose")
+    assert json.loads(Path("tools.json").read_text()) == tools
+    audit(tools, "--fix")
+    for tool in json.loads(Path("tools.json").read_text()):
+        assert tool["inputSchema"]["properties"]["setting"] == schema | added
+
+
+def test_fix_writes_constraints_as_overlays():
+    Path("shop.py").write_text(
+        SHOP.replace(
+            "number: int)", "number: int, copies: int = 1, tone: str | None = None)"
+        ).replace(
+            'this number."""',
+            "this number.\n\n    Args:\n        copies: At most 5\n"
+            '        tone: One of: dry, warm\n    """',
+        )
+    )
+    Path("shelf.toml").write_text(SHELF)
+    left = json.loads(run("audit", "--fix", "--format", "json").stdout)["findings"]
+    assert not [one for one in left if one["rule"].endswith("in-prose")]
+    written = tomllib.loads(Path("shelf.toml").read_text())["tools"]["refund_order"]["parameters"]
+    assert (written["copies"], written["tone"]) == ({"maximum": 5}, {"enum": ["dry", "warm"]})

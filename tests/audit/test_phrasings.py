@@ -79,6 +79,8 @@ def test_neighbours_with_jobs_of_their_own_do_not(one, other):
         ("choices-in-prose", tool("set_rank", rank="Can be low, medium or high")),
         ("choices-in-prose", tool("set_rank", rank="「高」「中」「低」のいずれか")),
         ("choices-in-prose", optional("get_wind", unit="One of: kmh, mph")),
+        ("choices-in-prose", optional("get_wind", unit="One of: kmh, mph. Default: kmh")),
+        ("range-in-prose", optional("list_notes", size=TIMEOUT | {"description": "At most 50"})),
         ("undescribed-parameter", optional("get_note", sort="")),
         ("missing-format", tool("book_room", check_in="The check-in date")),
         ("missing-unit", tool("wait_for_job: Closed on Sunday.", timeout=TIMEOUT)),
@@ -104,7 +106,6 @@ def test_these_warn(rule, definition):
     [
         ("vague-description", tool("create_note: Create a new note.")),
         ("missing-unit", tool("wait_for_job", timeout=TIMEOUT | {"default": 30})),
-        ("choices-in-prose", optional("get_wind", unit="One of: kmh, mph. Default: kmh")),
         ("undescribed-parameter", optional("get_note", associations="")),
         ("unconfined-path", tool("delete_slide: Deletes a slide. | path")),
         ("static-data", tool("get_supported_networks: Returns the networks.")),
@@ -159,7 +160,6 @@ def test_a_partial_list_is_no_enum(text):
         ("undescribed-parameter", {"level": {"type": "integer", "minimum": 1, "maximum": 5}}),
         ("undescribed-parameter", {"lamp1": {"type": "string"}, "lamp2": {"type": "string"}}),
         ("ambiguous-parameter", {"key": {"type": "string"}, "value": {"type": "string"}}),
-        ("range-in-prose", {"page_size": {"type": "integer", "description": "At most 50"}}),
     ],
 )
 def test_a_parameter_that_its_setting_explains_is_only_polish(rule, parameters):

@@ -6,10 +6,10 @@ from functools import partial
 
 from dogudana.audit.inventory import entry_of
 from dogudana.audit.report import Report
-from dogudana.audit.rule import Hit, Rule
+from dogudana.audit.rule import Hit, Rule, listing
 from dogudana.audit.rules import chosen_rules, rule_named
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
-from dogudana.core import Finding, Language, Severity, Tool
+from dogudana.core import Definition, Finding, Language, Severity, Tool
 from dogudana.masking import scrub_text
 from dogudana.providers.limits import TARGETS
 from dogudana.shelf.mentions import renamed, with_texts
@@ -21,7 +21,11 @@ UNKNOWN_TARGET = Phrase(
     "No target is called `{name}`. The targets are: {known}.",
     "`{name}` というターゲットはありません。指定できるのは {known} です。",
 )
+LIKEWISE = Phrase(
+    " Likewise in {count:,} more: {places}.", "ほか {count:,} か所も同様です: {places}。"
+)
 
+_PLACES_NAMED = 12
 _OUR_PARAMETERS = ("dry_run", "response_format")
 
 
@@ -79,8 +83,13 @@ def scope_of(shelf: Shelf, *, role: str | None = None, targets: Sequence[str] = 
             for flaw in api.flaws
             if (subject := by_source.get((api, flaw.tool or ""))) or flaw.tool is None
         ],
-        builtins=[tool.definition for tool in catalog.toolset.builtins] if is_served else (),
+        builtins=_builtins(shelf, role) if is_served else (),
     )
+
+
+def _builtins(shelf: Shelf, role: str | None) -> list[Definition]:
+    ours = {tool.name for tool in shelf.catalog.toolset.builtins}
+    return [tool.definition for tool in shelf.catalog.listed(role) if tool.name in ours]
 
 
 def _is_served(tool: Tool, shelf: Shelf) -> bool:
@@ -108,25 +117,46 @@ def _subject(tool: Tool, shelf: Shelf, targets: Sequence[str]) -> Subject:
 def check(scope: Scope, rules: Iterable[Rule], language: Language = "en") -> list[Finding]:
     """The findings, worst first, without those that a tool's own `ignore` names."""
     findings = [
-        _finding(rule, hit, language)
+        _finding(rule, first, repeats, language)
         for rule in rules
-        for hit in rule.check(scope)
-        if not (hit.tool and rule.name in hit.tool.policy.ignore)
+        for first, *repeats in _faults(rule, scope)
     ]
     rank = {severity: place for place, severity in enumerate(Severity)}
     return sorted(findings, key=lambda finding: rank[finding.severity])
 
 
-def _finding(rule: Rule, hit: Hit, language: Language) -> Finding:
+def _faults(rule: Rule, scope: Scope) -> Iterable[list[Hit]]:
+    """Each fault, as the places where it occurs."""
+    faults: dict[object, list[Hit]] = {}
+    for hit in rule.check(scope):
+        if hit.tool and rule.name in hit.tool.policy.ignore:
+            continue
+        warns = (hit.severity or rule.severity) is Severity.WARNING
+        key = (hit.tool.server, hit.kind) if hit.tool and hit.kind and warns else hit
+        faults.setdefault(key, []).append(hit)
+    return faults.values()
+
+
+def _place(hit: Hit) -> str:
+    what = hit.values.get("names") or ("name" in hit.values and listing([hit.values["name"]]))
+    return listing([hit.tool and hit.tool.name]) + (f" ({what})" if what else "")
+
+
+def _finding(rule: Rule, hit: Hit, repeats: Sequence[Hit], language: Language) -> Finding:
+    message = (hit.says or rule.says).say(language, **hit.values)
+    others = dict.fromkeys(one.tool.name for one in repeats if one.tool and one.tool != hit.tool)
+    if repeats:
+        places = [*map(_place, repeats[:_PLACES_NAMED]), *["…"] * (len(repeats) > _PLACES_NAMED)]
+        message += LIKEWISE.say(language, count=len(repeats), places=", ".join(places))
     return Finding(
         rule=rule.name,
         severity=hit.severity or rule.severity,
         failure=rule.failure,
         tool=hit.tool.name if hit.tool else None,
-        message=scrub_text((hit.says or rule.says).say(language, **hit.values)),
+        message=scrub_text(message),
         cure=(hit.cure or rule.cure).say(language, **hit.values),
         pointer=hit.pointer,
-        related=hit.related,
+        related=(*hit.related, *others),
         origin=hit.origin or (hit.tool.definition.origin if hit.tool else None),
         python=hit.python,
     )

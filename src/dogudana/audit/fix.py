@@ -10,10 +10,12 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from inspect import cleandoc
+from itertools import chain
 from pathlib import Path
 
 import tomlkit
 
+from dogudana.audit.constraints import safe_keywords
 from dogudana.audit.inventory import Split, splits
 from dogudana.audit.report import Report
 from dogudana.audit.rules.safety.hidden_characters import without_hidden
@@ -30,7 +32,8 @@ from dogudana.providers.violations import ROOT
 from dogudana.schema.edits import Edit, edited
 from dogudana.schema.flaws import flaws
 from dogudana.schema.normalize import MAX_REPAIRS
-from dogudana.schema.walk import COMBINATORS, types_of, walk
+from dogudana.schema.parameters import Parameter, parameters_of
+from dogudana.schema.walk import COMBINATORS, listed, types_of, walk
 from dogudana.shelf.shelf import Shelf
 from dogudana.text import Phrase, SetupError, read_text
 
@@ -65,7 +68,12 @@ def _candidates(shelf: Shelf, report: Report) -> Iterator[Fix]:
     origins = (tool.definition.origin for tool in report.scope.tools)
     documents = {origin.file: origin.document for origin in origins if isinstance(origin, Written)}
     for file, document in documents.items():
-        fixed = fixed_text(document, report.scope.targets, report.language)
+        reported = {
+            (origin.pointer, finding.rule)
+            for finding, tool in _each_tool(report)
+            if (origin := tool.definition.origin) and origin.file == file
+        }
+        fixed = fixed_text(document, report.scope.targets, report.language, reported)
         yield Fix(Path(file), document.text, fixed)
     if shelf.file and (overlays := proposed_overlays(report, written=shelf.settings.tools)):
         text = read_text(shelf.file)
@@ -95,6 +103,8 @@ NOT_FIXED = Phrase(
 )
 UNWRITABLE = Phrase("{file}: can't be written: {reason}.", "{file}: 書き込めません: {reason}。")
 
+_IN_PROSE = ("choices-in-prose", "range-in-prose")
+_NULL = {"type": "null"}
 _ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -103,12 +113,19 @@ _ORDER_MARKS = {
 }
 
 
-def fixed_text(document: Document, targets: Sequence[str], language: Language = "en") -> str:
+def fixed_text(
+    document: Document,
+    targets: Sequence[str],
+    language: Language = "en",
+    reported: Container[tuple[str, str]] = (),
+) -> str:
+    """`reported` holds the findings, as the tool's pointer and the rule. Prose is
+    written as a constraint only where it was reported."""
     if document.syntax == "TOML":
         return document.text
     limits = limits_of(*targets)
     definitions, _ = definitions_and_remarks(document)
-    edits = [edit for one in definitions for edit in _edits(one, limits)]
+    edits = [edit for one in definitions for edit in _edits(one, limits, reported)]
     wanted = edited(document.value, edits)
     try:
         if (fixed := rewrite(document, wanted)).value == wanted:
@@ -119,14 +136,17 @@ def fixed_text(document: Document, targets: Sequence[str], language: Language = 
     return document.text
 
 
-def _edits(definition: Definition, limits: Limits) -> Iterator[Edit]:
+def _edits(
+    definition: Definition, limits: Limits, reported: Container[tuple[str, str]]
+) -> Iterator[Edit]:
     origin = definition.origin
     # A shorthand is not written as the schema that the repairs speak of.
     if not definition.name or not isinstance(origin, Written) or origin.is_shorthand:
         return
     entry = definition.to_mcp()
+    rules = [rule for rule in _IN_PROSE if (origin.pointer, rule) in reported]
     for _ in range(MAX_REPAIRS):
-        for repair in _repairs(entry, limits):
+        for repair in chain(_repairs(entry, limits), _constraints(entry, rules)):
             located = [Edit(origin.locate(edit.pointer), edit.value) for edit in repair]
             if all(can_edit(origin.document, edit.pointer) for edit in located):
                 entry = edited(entry, repair)
@@ -158,6 +178,30 @@ def _repairs(entry: JsonObject, limits: Limits) -> Iterator[Sequence[Edit]]:
                 yield [Edit(f"{pointer}/items", {})]
 
 
+def _constraints(entry: JsonObject, rules: Sequence[str]) -> Iterator[Sequence[Edit]]:
+    for one in parameters_of(Definition.from_mcp(entry)) if rules else ():
+        pointer, schema = one.pointer, value_at(entry, one.pointer)
+        # An optional parameter is often `anyOf` its type and null.
+        forms = {at: form for at, form in enumerate(listed(schema, "anyOf")) if form != _NULL}
+        if len(forms) == 1:
+            ((at, schema),) = forms.items()
+            pointer += f"/anyOf/{at}"
+        # What a `$ref` points at may serve other parameters too.
+        if isinstance(schema, dict) and "type" in schema and (keywords := _stated(one, rules)):
+            if "enum" in keywords and ("null" in types_of(schema) or schema.get("nullable")):
+                keywords["enum"].append(None)
+            yield [Edit(f"{pointer}/{key}", value) for key, value in keywords.items()]
+
+
+def _stated(parameter: Parameter, rules: Container[str]) -> JsonObject:
+    keywords = safe_keywords(parameter)
+    return (
+        keywords
+        if ("choices-in-prose" if "enum" in keywords else "range-in-prose") in rules
+        else {}
+    )
+
+
 def save(path: Path, text: str) -> None:
     """Replace the file in one step, keeping its encoding, byte order mark and permissions."""
     try:
@@ -185,7 +229,7 @@ _ONLY_FOR = re.compile(r"\bonly\b|のみ|だけ", re.I)
 
 
 def proposed_overlays(report: Report, written: Container[str]) -> dict[str, JsonObject]:
-    """By the X of `[tools.X]`. None of them takes away anything that the model could do.
+    """By the X of `[tools.X]`. None of them takes away anything that the model could rightly do.
 
     None sets `risk`, which is for the user to declare.
     `written` holds the X of the tables that the file has.
@@ -193,13 +237,31 @@ def proposed_overlays(report: Report, written: Container[str]) -> dict[str, Json
     tools = {tool.name: tool for tool in report.scope.tools}
     taken = {*tools, *(tool.key for tool in tools.values())}
     overlays: dict[str, JsonObject] = {}
-    for finding in report.findings:
-        tool = tools.get(finding.tool or "")
-        if tool and tool.key:
+    for finding, tool in _each_tool(report):
+        if tool.key:
             for key, settings in _cures(finding, tool, taken, written, report):
-                overlays[key] = overlays.get(key, {}) | settings
+                overlays[key] = _merged(overlays.get(key, {}), settings)
                 taken.add(key)
-    return overlays
+    # A tool that is cut up is no longer offered, so its constraints go to its parts.
+    wholes = {key: table["from"] for key, table in overlays.items() if "from" in table}
+    for part, whole in wholes.items():
+        for name, keywords in overlays.get(whole, {}).get("parameters", {}).items():
+            overlays[part]["parameters"].setdefault(name, keywords)
+    return {key: table for key, table in overlays.items() if key not in wholes.values()}
+
+
+def _merged(table: JsonObject, more: JsonObject) -> JsonObject:
+    parameters = table.get("parameters", {}) | more.get("parameters", {})
+    return table | more | ({"parameters": parameters} if parameters else {})
+
+
+def _each_tool(report: Report) -> Iterator[tuple[Finding, Subject]]:
+    """A finding that spans tools comes once for each."""
+    tools = {tool.name: tool for tool in report.scope.tools}
+    for finding in report.findings:
+        for name in (finding.tool, *finding.related):
+            if name in tools:
+                yield finding, tools[name]
 
 
 def _cures(
@@ -223,6 +285,11 @@ def _cures(
                 if role.allows_tool(tool.name, tool.policy.risk)
             ):
                 yield tool.key, {"hidden": True}
+        case "choices-in-prose" | "range-in-prose":
+            for one in tool.outer:
+                if keywords := _stated(one, [finding.rule]):
+                    name = tool.policy.renamed.get(one.name, one.name)
+                    yield tool.key, {"parameters": {name: keywords}}
         case "hidden-characters" if finding.pointer == "/description":
             yield tool.key, {"description": without_hidden(tool.description)}
 

@@ -8,11 +8,11 @@ from dogudana.audit.subject import Subject
 from dogudana.core import Risk
 from dogudana.inference.operations import route_of
 from dogudana.inference.risk import risk_of_verbs
-from dogudana.inference.verbs import name_verbs, opening
+from dogudana.inference.verbs import RISK_OF_VERB, VERB_OF_STEM, cjk_verbs, name_verbs
 from dogudana.masking import scrub_text
 from dogudana.schema.parameters import Parameter
 from dogudana.text import shorten
-from dogudana.text.words import split_name, vocabulary
+from dogudana.text.words import split_name, vocabulary, words
 
 _PERMISSION_OF_VERB = {
     verb: permission
@@ -47,7 +47,7 @@ def entry_of(tool: Subject) -> Entry:
         tool.name,
         tool.policy.risk,
         tool.tokens,
-        shorten(" ".join(scrub_text(opening(tool.description)).split()), 100),
+        shorten(" ".join(scrub_text(tool.opening).split()), 100),
         tool.policy.risk_basis,
         _permissions(tool),
         [part.name for part in splits(tool)],
@@ -84,18 +84,51 @@ class Split(NamedTuple):
 
 def splits(tool: Subject) -> list[Split]:
     """`manage_order(action)` gives `get_order`, `refund_order` and so on."""
-    if not tool.choice:
+    if not (values := (tool.choice and tool.choice.values) or _jobs_listed(tool)):
         return []
     pieces = split_name(tool.name)
     # What stands before the umbrella, as in `shop_manage_order`, is a prefix and stays one.
     prefix = next((pieces[:at] for at, piece in enumerate(pieces[:-1]) if piece in _UMBRELLAS), [])
     nouns = [piece for piece in pieces[len(prefix) :] if piece not in _UMBRELLAS]
     parts = []
-    for value in tool.choice.values:
-        job, verbs = split_name(value), name_verbs(value)
+    for value in values:
+        verbs = name_verbs(value)
+        job = split_name(value) if value.isascii() or not verbs else [*verbs]
         name = "_".join([*prefix, *job, *(noun for noun in nouns if noun not in job)])
         parts.append(Split(name, value, risk_of_verbs(verbs) if verbs else tool.risk))
     return parts
+
+
+_JOBS = vocabulary("""
+    get look list search read view create add update edit write delete remove cancel refund send pay
+""")
+_JAPANESE_ITEM = re.compile(
+    r"[、・/／,，。:：()（）\n]|や|および|及び|または|など|を行|をし|をま|し(?:ます|たり)|する|でき"
+)
+
+
+def _jobs_listed(tool: Subject) -> list[str]:
+    """The jobs that a tool with no verb of its own lists in its description."""
+    if tool.code or set(name_verbs(tool.name)) - {"manage"}:
+        return []
+    selector = [one.text for one in tool.outer if tool.choice and one.name == tool.choice.parameter]
+    text = "\n".join([*selector, tool.description[:400]]) if tool.choice else tool.opening
+    if text.isascii():
+        # A verb opens its item of the list. Elsewhere, as in "the refund list", it is a noun.
+        items = (words(item)[:1] for item in re.split(r",|/|\b(?:and|or|to|can)\b|:", text))
+        said = [VERB_OF_STEM.get(word) for item in items for word in item]
+    else:
+        # Here it closes its item: 更新日時 is a noun.
+        ends = (item.strip() for item in _JAPANESE_ITEM.split(text))
+        said = [verb for end in ends for verb in _closing_verb(end)]
+    jobs = [verb for verb in dict.fromkeys(said) if verb in _JOBS]
+    is_mixed = len({RISK_OF_VERB[job] for job in jobs}) > 1
+    return jobs if len(jobs) > (1 if tool.choice else 2) and (is_mixed or tool.choice) else []
+
+
+def _closing_verb(item: str) -> list[str]:
+    verbs = cjk_verbs(item)
+    return verbs[-1:] if verbs != cjk_verbs(item[:-1]) or item.endswith("取り消し") else []
 
 
 _REMOTE_OWNERS = vocabulary("owner bucket id")
@@ -135,6 +168,10 @@ def local_paths(tool: Subject) -> list[Parameter]:
     """Path parameters, except those of a tool that works inside a remote repository or API."""
     if not tool.paths or route_of(tool.definition):
         return []
+    # An upload with no content of its own takes it from the disk, whatever it is attached to.
+    is_inline = (one.last in ("content", "data") or "base64" in one.text for one in tool.outer)
+    if tool.verb in ("upload", "attach") and not any(is_inline):
+        return [one for one in tool.parameters if one.label in tool.paths]
     if any(
         (one.last in _REMOTE_OWNERS and one.required) or one.pieces == ("project", "id")
         for one in tool.parameters
@@ -152,12 +189,12 @@ def fetched_urls(tool: Subject) -> list[Parameter]:
         and one.label == one.name
         and _ANY_SITE.issuperset(one.pieces)
         and not one.has("enum", "const")
-        and _FETCHES.search(f"{tool.name} {opening(tool.description)} {one.text}")
+        and _FETCHES.search(f"{tool.name} {tool.opening} {one.text}")
         and not _ONE_SITE.search(one.text)
-        and not _DOMAIN.search(opening(tool.description))
+        and not _DOMAIN.search(tool.opening)
     ]
 
 
 def hands_over_secrets(tool: Subject) -> bool:
-    texts = opening(tool.description), " ".join(tool.pieces)
+    texts = tool.opening, " ".join(tool.pieces)
     return any(map(_HANDS_OVER.search, texts)) and not _MASKED.search(tool.description)

@@ -26,6 +26,14 @@ class Report:
     def tokens(self) -> int:
         return sum(tool.tokens for tool in self.tools)
 
+    @property
+    def sent(self) -> tuple[int, int]:
+        """How many tools a model is sent on every round, ours included, and their tokens."""
+        scope = self.scope
+        tools = [] if scope.searched else [one for one in scope.tools if not one.policy.app_only]
+        tokens = sum(tool.tokens for tool in tools) + scope.builtin_tokens
+        return len(tools) + len(scope.builtins), tokens
+
     def fails(self, threshold: Severity) -> bool:
         order = list(Severity)
         return any(order.index(one.severity) <= order.index(threshold) for one in self.findings)

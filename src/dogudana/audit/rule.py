@@ -7,13 +7,25 @@ from functools import wraps
 from typing import TypeAlias, TypedDict, Unpack
 
 from dogudana.audit.subject import DEFAULT_TARGETS, Scope, Subject
-from dogudana.core import Definition, Failure, Json, JsonObject, Language, Origin, Policy, Severity
+from dogudana.core import (
+    Definition,
+    Failure,
+    Json,
+    JsonObject,
+    Language,
+    Origin,
+    Policy,
+    Severity,
+    compact,
+)
+from dogudana.documents.document import parse_document
 from dogudana.inference.risk import assess
+from dogudana.providers.parse import definitions_in
 from dogudana.text import Message, Phrase, shorten
 
 
 class Example:
-    """Tools in MCP's form. Any text in them may be a `Phrase`, to be tried in both languages."""
+    """Tools in MCP's or OpenAI's form. Any text may be a `Phrase`, tried in both languages."""
 
     def __init__(
         self,
@@ -32,10 +44,16 @@ class Example:
 
     def scope(self, language: Language) -> Scope:
         subjects = []
-        for definition in map(Definition.from_mcp, self.tools(language)):
+        for definition in map(_definition, self.tools(language)):
             risk, basis = assess(definition)
             subjects.append(Subject(definition, Policy(risk, basis), self.targets))
         return Scope(subjects, self.targets, stale=self.stale, spec_flaws=self.spec_flaws)
+
+
+def _definition(entry: JsonObject) -> Definition:
+    if "function" in entry:
+        return definitions_in(parse_document(compact([entry]), "tools.json"))[0]
+    return Definition.from_mcp(entry)
 
 
 def sample(name: str, description: str | Phrase = "", /, **parameters: Json) -> JsonObject:
@@ -62,7 +80,8 @@ class Hit:
     """One place where a rule is broken. `values` fill in the fields of the message.
 
     `tool` is for shelf rules only. `severity`, `says` and `cure` replace the rule's own; unlike
-    the rule's cure, a hit's may have fields.
+    the rule's cure, a hit's may have fields. A server's warnings of one rule and `kind` are one
+    fault, and are reported once.
     """
 
     def __init__(
@@ -77,9 +96,11 @@ class Hit:
         cure: Phrase | None = None,
         origin: Origin | None = None,
         python: str = "",
+        kind: str | None = None,
         **values: object,
     ) -> None:
         self.python = python
+        self.kind = kind
         self.pointer = pointer
         self.tool = tool
         self.related = tuple(related)

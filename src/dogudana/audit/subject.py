@@ -19,6 +19,8 @@ from dogudana.text import Message, count_tokens
 from dogudana.text.words import singular, split_name, words
 
 DEFAULT_TARGETS = ("mcp", "openai", "anthropic", "gemini-json")
+_TAG = re.compile(r"\A(?:[\w-]+\. +(?=[A-Z])|読み取り専用。)", re.A)
+"""A first sentence of one word, such as "Read-only.", says nothing of the job."""
 
 
 @dataclass(eq=False)
@@ -53,9 +55,11 @@ class Subject:
         """The same, in the singular."""
         self.verb = (name_verbs(self.name) or said_verbs(self.description) or [""])[0]
         """What it does by its name, else by its description; empty if neither tells."""
-        self.opening_terms = words(opening(self.description))
+        self.opening = opening(_TAG.sub("", self.description, count=1))
+        self.opening_terms = words(self.opening)
         self.parameters = [one for one in parameters_of(definition) if one.label not in self.added]
         """The author's, nested ones included."""
+        self.outer = [one for one in self.parameters if one.label == one.name]
         self.schemas = list(walk(definition.input_schema, "/inputSchema"))
         """The input schema and all that it holds, with their pointers."""
         self.paths = path_parameters(definition)
@@ -87,14 +91,16 @@ class Subject:
     @cached_property
     def sent(self) -> str:
         """What a model is sent: the name, the description and the input schema."""
-        described = {"description": self.description} if self.description else {}
-        return compact(
-            {"name": self.name, **described, "inputSchema": self.definition.input_schema}
-        )
+        return as_sent(self.definition)
 
     @cached_property
     def tokens(self) -> int:
         return count_tokens(self.sent)
+
+
+def as_sent(definition: Definition) -> str:
+    described = {"description": definition.description} if definition.description else {}
+    return compact({"name": definition.name, **described, "inputSchema": definition.input_schema})
 
 
 @lru_cache
@@ -125,10 +131,15 @@ class Scope:
         """The lists that models are sent: one a role, else all under "", and none with search."""
         if self.searched:
             return {}
+        shown = [tool for tool in self.tools if not tool.policy.app_only]
         return {
-            name: [tool for tool in self.tools if role.allows_tool(tool.name, tool.policy.risk)]
+            name: [tool for tool in shown if role.allows_tool(tool.name, tool.policy.risk)]
             for name, role in self.roles.items()
-        } or {"": self.tools}
+        } or {"": shown}
+
+    @cached_property
+    def builtin_tokens(self) -> int:
+        return sum(count_tokens(as_sent(one)) for one in self.builtins)
 
     @cached_property
     def servers(self) -> list[list[Subject]]:

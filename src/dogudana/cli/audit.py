@@ -1,8 +1,11 @@
 """`dogudana audit`"""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +17,18 @@ from dogudana.audit.fix import fixes
 from dogudana.audit.report import Report
 from dogudana.audit.reports.json import as_json
 from dogudana.audit.reports.sarif import as_sarif
-from dogudana.cli.options import format_option, role_option, with_shelf
+from dogudana.audit.reports.text import one_line
+from dogudana.cli.options import Command, format_option, role_option, with_shelf
 from dogudana.cli.output import language, say, show, show_json
-from dogudana.core import Severity
+from dogudana.core import Json, Origin, Severity
+from dogudana.core.pointers import below
 from dogudana.diff.report import as_markdown, as_text
 from dogudana.diff.servers import Diff
-from dogudana.shelf import Shelf
+from dogudana.documents.document import read_document
+from dogudana.providers.parse import SERVER_KEYS
+from dogudana.shelf import DEFAULT_FILE, Shelf
 from dogudana.shelf.lock import waiting
-from dogudana.text import Phrase
+from dogudana.text import Phrase, SetupError
 
 FIXED = Phrase("Fixed {file}, as above.", "{file} を上のとおり修正しました。")
 NOTHING_TO_FIX = Phrase("Nothing to fix automatically.", "自動で修正できるものはありません。")
@@ -44,6 +51,11 @@ LOST_TOOLS = Phrase(
     "ベースラインが扱うのは指摘だけです。"
     "呼び出し側を壊す変更は `dogudana diff OLD NEW` で検出できます。",
 )
+ONE_REPORT = Phrase(
+    "--each prints several reports, so it takes only text or markdown, and no baseline.",
+    "--each は複数のレポートを出力するため、"
+    "形式は text か markdown のみで、ベースラインも使えません。",
+)
 
 
 def _names_option(flag: str, metavar: str, help_text: str) -> Callable[[Any], Any]:
@@ -53,6 +65,32 @@ def _names_option(flag: str, metavar: str, help_text: str) -> Callable[[Any], An
         return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
     return click.option(flag, multiple=True, metavar=metavar, callback=split, help=help_text)
+
+
+def _one_by_one(audit: Command) -> Command:
+    """`--each`, which must act before the sources are put together as a shelf."""
+
+    @wraps(audit)
+    def run(*, each: bool, sources: Sequence[str], **options: Any) -> None:
+        context = click.get_current_context()
+        if not each or len(sources) < 2:
+            audit(sources=sources, **options)
+            return
+        if options["output_format"] not in ("text", "markdown") or options["baseline"]:
+            raise SetupError(ONE_REPORT())
+        status = 0
+        for source in sources:
+            show(f"== {one_line(source)}")
+            try:
+                context.invoke(command, **context.params | {"sources": [source]})
+            except click.exceptions.Exit as end:
+                status = max(status, end.exit_code)
+            except SetupError as error:
+                say(error.message)
+                status = 2
+        context.exit(status)
+
+    return run
 
 
 @click.command("audit")
@@ -75,7 +113,9 @@ def _names_option(flag: str, metavar: str, help_text: str) -> Callable[[Any], An
 )
 @click.option("--fix", is_flag=True, help="Make the changes that keep the meaning.")
 @click.option("--diff", is_flag=True, help="Print those changes instead, and write nothing.")
+@click.option("--each", is_flag=True, help="Audit each source by itself, not as one shelf.")
 @role_option
+@_one_by_one
 @with_shelf(arguments=True, looks_only=True)
 def command(
     shelf: Shelf,
@@ -103,7 +143,7 @@ def command(
     if known:
         report = without_known(report, known)
     if not diff:
-        _print(report, output_format, everything, shelf.file)
+        _print(report, output_format, everything, shelf)
         _print_waiting(changes, output_format)
     if known and (lost := known.tools - {tool.name for tool in report.tools}):
         say(LOST_TOOLS(lost=len(lost), total=len(known.tools)))
@@ -142,11 +182,38 @@ def _fix(shelf: Shelf, report: Report, *, only_show: bool) -> bool:
     return bool(changes) and not only_show
 
 
-def _print(report: Report, output_format: str, everything: bool, file: Path | None) -> None:
+def _named_in(shelf: Shelf) -> dict[str, Origin]:
+    """The line that names each server, or else the script that its command runs."""
+    given = click.get_current_context().params["sources"] or [shelf.file or ""]
+    files = [Path(name, DEFAULT_FILE) if Path(name).is_dir() else Path(name) for name in given]
+    documents = [read_document(one) for one in files if one.suffix != ".py" and one.is_file()]
+    places = {}
+    for name, server in shelf.settings.servers.items():
+        scripts = (word for word in (*server.args, server.python or "") if os.path.isfile(word))  # noqa: PTH113
+        named = (
+            Origin(document.name, document.line_of(pointer))
+            for document in documents
+            for pointer in _mentions(document.value, name)
+        )
+        if place := next(chain(named, map(Origin, scripts)), None):
+            places[name] = place
+    return places
+
+
+def _mentions(value: Json, server: str, pointer: str = "") -> Iterator[str]:
+    """Clients nest their lists of servers at different depths."""
+    for key, child in value.items() if isinstance(value, dict) else ():
+        if key in SERVER_KEYS and isinstance(child, dict) and server in child:
+            yield below(below(pointer, key), server)
+        else:
+            yield from _mentions(child, server, below(pointer, key))
+
+
+def _print(report: Report, output_format: str, everything: bool, shelf: Shelf) -> None:
     if output_format == "json":
         show_json(as_json(report))
     elif output_format == "sarif":
-        show_json(as_sarif(report, file))
+        show_json(as_sarif(report, _named_in(shelf)))
     else:
         # Only the HTML report pays for importing Jinja.
         form = import_module(f"dogudana.audit.reports.{output_format}")

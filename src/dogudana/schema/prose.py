@@ -78,3 +78,31 @@ def stated_range(text: str) -> str:
     if not found or text.startswith("=") or _ADVICE.search(text[: found.end() + 15]):
         return ""
     return found[0].rstrip(",")
+
+
+_KEY = r"\w[\w.+-]{0,24}"
+# Values with their meanings, in order: `"a"=…`, `- a: …`, `1: …`, `a=…`, `a (…)`.
+_EXPLAINED = [
+    re.compile(pattern, re.A)
+    for pattern in (
+        rf"""['"`「]({_KEY})['"`」] ?(?:[=＝:：(（]|- |for )""",
+        rf"(?:^|\s)(?:[-*•]|\d\.) ({_KEY})(?:[:：]| [-(]|（|$|(?=\s+[-*•] ))",
+        r"(?<![\w.:/=-])(\d{1,3}) ?[=＝:：] ?(?![\d\s])",
+        rf"(?:^|[ ,、(（:：/])({_KEY}) ?[=＝] ?(?![\d\s'\"])",
+        rf"(?:[:：,、/\[]|\bo[rf]) ?({_KEY}) ?[(（][^()（）]{{1,60}}[)）]",
+    )
+]
+_HAS_GLOSSES = re.compile(r"[=＝:：(（].*[=＝:：(（]|[-*•] .*[-*•] |['\"`] (?:for|-) ", re.S)
+_NO_VALUES = _REMARKS | vocabulary("max min note format true false")
+
+
+def explained_choices(text: str) -> list[str]:
+    """The values of a closed list that says what each means, as in "1=open, 2=closed"."""
+    text = text[: 2 * _LONGEST]
+    if not _HAS_GLOSSES.search(text) or _OPEN_ENDED.search(text) or "{" in text:
+        return []
+    for pattern in _EXPLAINED:
+        values = list(dict.fromkeys(pattern.findall(text)))
+        if len(values) > 1:
+            return values if _NO_VALUES.isdisjoint(map(str.lower, values)) else []
+    return []

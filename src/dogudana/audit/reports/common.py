@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dogudana.audit.inventory import Entry
 from dogudana.audit.report import Report
 from dogudana.audit.rules import all_rules
-from dogudana.core import Finding, Language, Risk, Severity
+from dogudana.core import Failure, Finding, Language, Risk, Severity
 from dogudana.text import VOCABULARY, Phrase
 
 TITLE = Phrase("Tool audit", "ツール監査")
@@ -46,6 +46,16 @@ TOTALS = Phrase(
     "ツール {tools:,} 個、毎回 {tokens:,} トークン ({vocabulary})。"
     "エラー {error:,} 件、警告 {warning:,} 件、情報 {info:,} 件。",
 )
+SENT = Phrase(
+    "A model is sent {count:,} tools, the built-in {names} included.",
+    "モデルに渡るツールは、組み込みの {names} を含めて {count:,} 個です。",
+)
+FIX_FIRST = Phrase("Fix these first", "まず直すツール")
+SEVERITIES = {
+    Severity.ERROR: Phrase("error", "エラー"),
+    Severity.WARNING: Phrase("warning", "警告"),
+    Severity.INFO: Phrase("info", "情報"),
+}
 INFO_HIDDEN = Phrase("--all shows info too.", "情報も見るには --all を付けてください。")
 KNOWN = Phrase(
     "Already in the baseline, and not shown: {count:,}.",
@@ -55,6 +65,8 @@ INCOMPLETE = Phrase(
     "Incomplete: these servers did not start: {servers}.",
     "不完全な監査です。次のサーバーが起動しませんでした: {servers}。",
 )
+_TOOLS_FIRST = 5
+_FINDINGS_A_TOOL = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +96,23 @@ def groups(report: Report, *, with_info: bool) -> list[Group]:
     ]
 
 
+def first_to_fix(report: Report) -> dict[str, list[Finding]]:
+    """The few tools with the gravest findings, each with its worst ones."""
+    by_tool: dict[str, list[Finding]] = {}
+    for finding in sorted(report.findings, key=_gravity, reverse=True):
+        if finding.tool is not None and finding.severity is not Severity.INFO:
+            by_tool.setdefault(finding.tool, []).append(finding)
+    worst = sorted(by_tool, key=lambda name: -sum(map(_gravity, by_tool[name])))
+    return {name: by_tool[name][:_FINDINGS_A_TOOL] for name in worst[:_TOOLS_FIRST]}
+
+
+def _gravity(finding: Finding) -> int:
+    """A refused tool can't be used at all, and harm outweighs a few wrong calls."""
+    if finding.severity is Severity.ERROR:
+        return 100
+    return 3 if finding.failure is Failure.HARM else 1
+
+
 def inventory(report: Report) -> list[list[str]]:
     """A table, headings first. `CONFINED` and `SPLIT` are left out where they would be empty."""
     rows = [_row(tool, report.language) for tool in report.tools]
@@ -110,7 +139,10 @@ def declarations(report: Report) -> list[str]:
 def summary(report: Report, *, with_info: bool) -> str:
     counted = Counter(finding.severity for finding in report.findings)
     counts = {severity.value: counted[severity] for severity in Severity}
-    said = [TOTALS(tools=len(report.tools), tokens=report.tokens, vocabulary=VOCABULARY, **counts)]
+    count, tokens = report.sent
+    said = [TOTALS(tools=len(report.tools), tokens=tokens, vocabulary=VOCABULARY, **counts)]
+    if builtins := report.scope.builtins:
+        said.append(SENT(count=count, names=", ".join(one.name for one in builtins)))
     if counted[Severity.INFO] and not with_info:
         said.append(INFO_HIDDEN())
     if report.known:

@@ -10,6 +10,7 @@ def as_json(report: Report) -> JsonObject:
     return {
         "format": 1,
         "tokens": report.tokens,
+        "sent": dict(zip(("tools", "tokens"), report.sent, strict=True)),
         "vocabulary": VOCABULARY,
         "tools": [{key: getattr(tool, key) for key in tool.__slots__} for tool in report.tools],
         "findings": [

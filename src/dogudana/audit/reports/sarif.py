@@ -1,19 +1,21 @@
 """The report for code scanning, in SARIF 2.1.0."""
 
+from collections.abc import Mapping
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
 from dogudana.audit.report import Report, line_of
 from dogudana.audit.reports.common import HOW_TO_DECLARE, declarations
 from dogudana.audit.rules import all_rules
-from dogudana.core import Finding, JsonObject, Severity
+from dogudana.core import Finding, JsonObject, Origin, Severity
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 
 
-def as_sarif(report: Report, home: Path | None) -> JsonObject:
-    """`home` is the file that gets the findings with no place of their own."""
+def as_sarif(report: Report, named_in: Mapping[str, Origin]) -> JsonObject:
+    """`named_in` says where each server is named, for findings with no place of their own."""
     rules = [
         {
             "id": rule.name,
@@ -24,8 +26,11 @@ def as_sarif(report: Report, home: Path | None) -> JsonObject:
         }
         for rule in all_rules().values()
     ]
-    origins = (tool.definition.origin for tool in report.scope.tools)
-    home = home or next((Path(origin.file) for origin in origins if origin), None)
+    places = {
+        tool.name: place
+        for tool in report.scope.tools
+        if (place := tool.definition.origin or named_in.get(tool.server))
+    }
     failures = [{"level": "error", "message": _message(why)} for why in report.failures.values()]
     advice = HOW_TO_DECLARE.say(report.language)
     notes = [
@@ -36,18 +41,19 @@ def as_sarif(report: Report, home: Path | None) -> JsonObject:
         "invocations": [
             {"executionSuccessful": not failures, "toolExecutionNotifications": failures + notes}
         ],
-        "results": [_result(finding, home) for finding in report.findings],
+        "results": [_result(finding, places) for finding in report.findings],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return {"$schema": schema, "version": "2.1.0", "runs": [run]}
 
 
-def _result(finding: Finding, home: Path | None) -> JsonObject:
+def _result(finding: Finding, places: Mapping[str, Origin]) -> JsonObject:
     location: JsonObject = {}
-    if file := finding.origin.file if finding.origin else home:
+    about_tools = (places[name] for name in (finding.tool, *finding.related) if name in places)
+    if place := finding.origin or next(chain(about_tools, places.values()), None):
         location["physicalLocation"] = {
-            "artifactLocation": {"uri": _uri(Path(file))},
-            "region": {"startLine": line_of(finding) or 1},
+            "artifactLocation": {"uri": _uri(Path(place.file))},
+            "region": {"startLine": line_of(finding) or place.line or 1},
         }
     if finding.tool:
         location["logicalLocations"] = [{"name": finding.tool, "kind": "function"}]

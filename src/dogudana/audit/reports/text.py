@@ -1,4 +1,4 @@
-"""The report for a terminal: the inventory, then one entry for each rule that found something."""
+"""The report for a terminal: what to fix first, the inventory, then the findings by rule."""
 
 from collections.abc import Iterator
 
@@ -7,11 +7,13 @@ from rich.cells import cell_len, set_cell_size
 from dogudana.audit.report import Report, line_of, place_of
 from dogudana.audit.reports.common import (
     CURE,
+    FIX_FIRST,
     HOW_TO_DECLARE,
     UNKNOWN_RISK,
     WHY,
     Group,
     declarations,
+    first_to_fix,
     groups,
     inventory,
     summary,
@@ -34,7 +36,18 @@ def render(report: Report, *, everything: bool = False) -> str:
         for group in groups(report, with_info=everything)
     )
     totals = one_line(summary(report, with_info=everything))
-    return "\n\n".join([table(inventory(report)), *_unknown_risks(report), *entries, totals])
+    opening = [*_first_to_fix(report), table(inventory(report)), *_unknown_risks(report)]
+    return "\n\n".join([*opening, *entries, totals])
+
+
+def _first_to_fix(report: Report) -> Iterator[str]:
+    lines = []
+    for rank, (name, findings) in enumerate(first_to_fix(report).items(), 1):
+        lines.append(f"  {rank}. {name}")
+        for finding in findings:
+            lines += [f"     {finding.message}", f"       -> {finding.cure}"]
+    if lines:
+        yield "\n".join(map(one_line, [FIX_FIRST.say(report.language), *lines]))
 
 
 def _unknown_risks(report: Report) -> Iterator[str]:

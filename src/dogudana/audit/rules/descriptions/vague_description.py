@@ -55,7 +55,7 @@ def vague_description(tool: Subject) -> Iterator[Hit]:
     ]
     named = meanings(terms_of(tool.split))
     if not said:
-        yield Hit("/description", text=text)
+        yield Hit("/description", kind="vague", text=text)
     elif meanings(terms_of(said)) <= named or _translates_name(tool, said):
         # "Delete a note" states its whole effect, whereas "Get a note" leaves the result untold.
         has_choice = tool.parameters and tool.verb != "list"
@@ -66,7 +66,11 @@ def vague_description(tool: Subject) -> Iterator[Hit]:
         is_sentence = text.isascii() and len(text.split()) > len(tool.pieces) + 2
         plain = len(named) > 2 or is_sentence or not (untold or is_the_name)
         yield Hit(
-            "/description", says=REPEATS_NAME, text=text, severity=Severity.INFO if plain else None
+            "/description",
+            says=REPEATS_NAME,
+            kind="repeats",
+            text=text,
+            severity=Severity.INFO if plain else None,
         )
 
 

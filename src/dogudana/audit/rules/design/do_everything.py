@@ -6,15 +6,7 @@ from dogudana.audit.rules.design import GETS_ORDER
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.core.pointers import below
-from dogudana.inference.verbs import (
-    RISK_OF_VERB,
-    VERB_OF_STEM,
-    cjk_verbs,
-    name_verbs,
-    opening,
-)
 from dogudana.text import Phrase
-from dogudana.text.words import vocabulary
 
 MANAGES_ORDER = Phrase("Manage an order.", "注文を管理します。")
 MIXES_RISKS = Phrase(
@@ -29,9 +21,6 @@ LISTS_JOBS = Phrase(
     "Its description lists jobs of different risk ({jobs}), so none can be allowed alone.",
     "リスクの異なる仕事 ({jobs}) を一つで引き受けているため、一つだけを許可できません。",
 )
-_JOBS = vocabulary("""
-    get look list search read view create add update edit write delete remove cancel refund send pay
-""")
 SPLIT_INTO = Phrase("Split it into {tools}.", "{tools} に分割してください。")
 
 
@@ -57,8 +46,9 @@ SPLIT_INTO = Phrase("Split it into {tools}.", "{tools} に分割してくださ�
 )
 def do_everything(tool: Subject) -> Iterator[Hit]:
     if not (choice := tool.choice):
-        if jobs := _jobs_listed(tool):
-            yield Hit("/description", says=LISTS_JOBS, jobs=listing(jobs))
+        if parts := splits(tool):
+            jobs, tools = listing(job.value for job in parts), listing(job.name for job in parts)
+            yield Hit("/description", says=LISTS_JOBS, cure=SPLIT_INTO, jobs=jobs, tools=tools)
         return
     pointer = below("/inputSchema/properties", choice.parameter)
     if parts := splits(tool):
@@ -74,17 +64,8 @@ def do_everything(tool: Subject) -> Iterator[Hit]:
             severity=None if is_grave else Severity.INFO,
             cure=SPLIT_INTO,
             name=choice.parameter,
-            jobs=listing(choice.values),
+            jobs=listing(part.value for part in parts),
             tools=listing(part.name for part in parts),
         )
     elif tool.verb in ("", "manage") and not tool.reads:
         yield Hit(pointer, says=ANY_JOB, name=choice.parameter)
-
-
-def _jobs_listed(tool: Subject) -> list[str]:
-    """The jobs that a tool with no verb of its own opens its description with."""
-    if tool.code or set(name_verbs(tool.name)) - {"manage"}:
-        return []
-    said = [*map(VERB_OF_STEM.get, tool.opening_terms), *cjk_verbs(opening(tool.description))]
-    jobs = [verb for verb in dict.fromkeys(said) if verb in _JOBS]
-    return jobs if len(jobs) > 2 and len({RISK_OF_VERB[job] for job in jobs}) > 1 else []

@@ -54,10 +54,12 @@ def endpoint_wrappers(scope: Scope) -> Iterator[Hit]:
                 by_key[needed[0].name].append(tool.name)
         whole = [family for family in families.values() if len(family) >= 4]
         names = [tool.name for tool in tools if _is_endpoint(tool)]
-        if len(names) < 4 and len(whole) >= 3:
+        # Create, read, update and delete may be just the tasks that its users have.
+        severity = None if len(names) >= 4 else Severity.INFO
+        if severity and len(whole) >= 3:
             names = [tool.name for family in whole for tool in family]
         if len(names) >= 4:
-            yield Hit(related=names, count=len(names), tools=listing(names[:3]))
+            yield Hit(related=names, severity=severity, count=len(names), tools=listing(names[:3]))
             continue
         for key, names in by_key.items():
             if len(names) >= 3:
@@ -72,6 +74,5 @@ def endpoint_wrappers(scope: Scope) -> Iterator[Hit]:
 
 
 def _is_endpoint(tool: Subject) -> bool:
-    outer = [one for one in tool.parameters if one.label == one.name]
-    in_parts = all(one.name in _REQUEST_PARTS and "object" in one.types for one in outer)
-    return bool((outer and in_parts) or _ENDPOINT.search(tool.description))
+    in_parts = all(one.name in _REQUEST_PARTS and "object" in one.types for one in tool.outer)
+    return bool((tool.outer and in_parts) or _ENDPOINT.search(tool.description))

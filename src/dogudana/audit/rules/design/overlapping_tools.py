@@ -12,7 +12,6 @@ from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.rules.synonyms import FILLER, meanings
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
-from dogudana.inference.verbs import opening
 from dogudana.text import Phrase
 from dogudana.text.words import singular, split_name, stem, terms_of, vocabulary, words
 
@@ -127,7 +126,7 @@ def overlaps(tools: Sequence[Subject], *, earliest_only: bool = False) -> Iterat
 
 def _profile(tool: Subject) -> _Profile:
     verb = tool.verb or (tool.pieces[0] if tool.reads and tool.pieces else "")
-    if tool.pieces[:1] == ["open"] and "new" in split_name(opening(tool.description)):
+    if tool.pieces[:1] == ["open"] and "new" in split_name(tool.opening):
         verb = "create"
     manner = _manner(verb)
     if tool.reads and not _LISTS.isdisjoint(tool.pieces):
@@ -165,11 +164,29 @@ def _alike(one: _Profile, other: _Profile, likeness: float) -> bool:
         return False
     if _claims_job_of(one, other) or _claims_job_of(other, one):
         return True
+    if _are_twins(one, other):
+        return True
     if one.plural != other.plural and {one.manner, other.manner} != {"search"}:
         return False
     if one.nouns == other.nouns:
         return _same_object(one, other, likeness)
     return one.manner == other.manner and _same_in_other_words(one, other, likeness)
+
+
+def _are_twins(one: _Profile, other: _Profile) -> bool:
+    """They take the very same parameters, and one description says all that the other does."""
+    schemas = one.tool.definition.parameters, other.tool.definition.parameters
+    less, more = sorted((one.terms, other.terms), key=len)
+    return (
+        one.manner == other.manner
+        and len(schemas[0]) > 1
+        and schemas[0] == schemas[1]
+        and len(less) > 1
+        and less <= more
+        and (one.nouns ^ other.nouns).isdisjoint(more)
+        and len(more - less) <= 1
+        and not (_stresses(one, other) or _stresses(other, one))
+    )
 
 
 def _differ_in_tense(one: Subject, other: Subject) -> bool:
@@ -236,7 +253,7 @@ def _same_in_other_words(one: _Profile, other: _Profile, likeness: float) -> boo
 
 def _stresses(one: _Profile, other: _Profile) -> bool:
     """Whether its name's own nouns are in its description in another form: watcher, watching."""
-    said, other_said = (opening(side.tool.description).lower() for side in (one, other))
+    said, other_said = (side.tool.opening.lower() for side in (one, other))
     return any(noun[:5] in said and noun[:5] not in other_said for noun in one.nouns - other.nouns)
 
 

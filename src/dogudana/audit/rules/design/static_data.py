@@ -4,9 +4,6 @@ from collections.abc import Iterator
 from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
-from dogudana.inference.verbs import (
-    opening,
-)
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
@@ -53,7 +50,7 @@ _SCHEMA = Phrase("Return the tables and their columns.", "テーブルとその�
 def static_data(tool: Subject) -> Iterator[Hit]:
     if not tool.reads or tool.parameters:
         return
-    if _SAYS_FIXED.search(opening(tool.description)) or _NEVER_CHANGES.search(tool.description):
+    if _SAYS_FIXED.search(tool.opening) or _NEVER_CHANGES.search(tool.description):
         yield Hit("/name")
     elif not _REFERENCE.isdisjoint(tool.pieces) or "codes" in tool.name.lower():
         # What is supported may change, and a model needs to be able to ask.
@@ -62,5 +59,5 @@ def static_data(tool: Subject) -> Iterator[Hit]:
         may_change = tool.verb == "list" or "supported" in tool.pieces or qualifies
         is_slight = may_change or tool.pieces[-1] in _GUIDANCE
         yield Hit("/name", severity=Severity.INFO if is_slight else None)
-    elif re.search(r"\bsupported\b|種別一覧", opening(tool.description), re.I):
+    elif re.search(r"\bsupported\b|種別一覧", tool.opening, re.I):
         yield Hit("/name", severity=Severity.INFO)

@@ -41,15 +41,15 @@ FOR_ROLE = Phrase(
 )
 def too_many_tools(scope: Scope) -> Iterator[Hit]:
     for role, tools in scope.audiences().items():
-        if len(tools) > MOST_TOOLS:
+        if (count := len(tools) + len(scope.builtins)) > MOST_TOOLS:
             # A role is meant to be lean. For a whole server, a few over is no news.
-            tokens = sum(tool.tokens for tool in tools)
-            is_slight = not role and len(tools) <= MOST_TOOLS * (2 if tokens < _CHEAP else 1.5)
+            tokens = sum(tool.tokens for tool in tools) + scope.builtin_tokens
+            is_slight = not role and count <= MOST_TOOLS * (2 if tokens < _CHEAP else 1.5)
             yield Hit(
                 says=FOR_ROLE if role else None,
                 severity=Severity.INFO if is_slight else None,
                 role=role,
-                count=len(tools),
+                count=count,
                 most=MOST_TOOLS,
                 tokens=tokens,
             )

@@ -11,6 +11,7 @@ _GENERIC = vocabulary("""
     get set list search find query fetch read write create add update delete remove run execute exec
     call send lookup analyze check test eval retrieve do handle process manage perform main handler
     data info information detail details content item items thing stuff value result results tool
+    generate convert validate
     function helper util utils action operation input output new my all it 1 2 3
     データ 情報 処理 ツール 検索 取得 実行 更新 削除 作成 登録 一覧
 """)
@@ -49,7 +50,7 @@ def generic_name(scope: Scope) -> Iterator[Hit]:
             # `run_query` names its object, if not the database, and `fetch` means a URL by custom.
             is_known = "query" in tool.pieces[1:] or (tool.verb == "fetch" and fetched_urls(tool))
             is_known = is_known or (is_connector and tool.name in _CONNECTOR)
-            yield Hit("/name", tool=tool, severity=Severity.INFO if is_known else None)
+            yield Hit("/name", tool=tool, kind="name", severity=Severity.INFO if is_known else None)
 
 
 def _is_generic(tool: Subject) -> bool:

@@ -2,7 +2,6 @@
 
 from dogudana.audit.rules.synonyms import meanings
 from dogudana.audit.subject import Subject
-from dogudana.core import Severity
 from dogudana.schema.parameters import Parameter
 from dogudana.text.words import stem, vocabulary, words
 
@@ -15,11 +14,6 @@ _THINGS = vocabulary("""
 """)
 _BLANKS = vocabulary("data value input param arg option payload info obj item thing val")
 _VAGUE = _THINGS | _BLANKS
-
-
-def unless_seldom_sent(parameter: Parameter) -> Severity | None:
-    """A model mostly leaves out what has a default, and so seldom gets it wrong."""
-    return Severity.INFO if parameter.has_default and not parameter.required else None
 
 
 def is_paired(parameter: Parameter, tool: Subject) -> bool:

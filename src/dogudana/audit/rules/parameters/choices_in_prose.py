@@ -1,14 +1,11 @@
 from collections.abc import Iterator
 
+from dogudana.audit.constraints import choices
 from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
-from dogudana.audit.rules.parameters import unless_seldom_sent
-from dogudana.audit.subject import Scope
+from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
-from dogudana.schema.prose import stated_choices
 from dogudana.text import Phrase
-from dogudana.text.words import vocabulary
 
-_NEVER_CLOSED = vocabulary("id identifier path file url query date keyword text content message")
 _STATUSES = Phrase("One of: open, shipped, cancelled", "open、shipped、cancelled のいずれか")
 
 
@@ -21,21 +18,26 @@ _STATUSES = Phrase("One of: open, shipped, cancelled", "open、shipped、cancell
     ),
     why=Phrase(
         "A parameter's choices are listed only in prose. Neither the provider nor a validator can "
-        "hold the model to them. It is only `info` when there is a default.",
+        "hold the model to them.",
         "選択肢が文章にしか書かれていません。プロバイダーも検証も、"
-        "モデルにそれを守らせられません。既定値がある場合は `info` です。",
+        "モデルにそれを守らせられません。",
     ),
     cure=Phrase("List them in `enum`.", "`enum` に列挙してください。"),
     bad=Example(sample("search_orders", status=_STATUSES)),
     good=Example(sample("search_orders", status={"enum": ["open", "shipped", "cancelled"]})),
 )
 def choices_in_prose(scope: Scope) -> Iterator[Hit]:
-    # A list of tools says where the value comes from, not what it may be.
+    # A list of tools or parameters says where the value comes from, not what it may be.
     tools = {tool.name for tool in scope.tools}
     for tool in scope.tools:
         for one in tool.parameters:
-            is_open = one.types and one.is_free_text and one.last not in _NEVER_CLOSED
-            if is_open and not tools.issuperset(values := stated_choices(one.text)):
-                severity = unless_seldom_sent(one)
-                said = listing(values)
-                yield Hit(one.pointer, tool=tool, severity=severity, name=one.label, values=said)
+            if not (values := choices(one)) or tools.issuperset(values):
+                continue
+            if not _are_parameters(values, tool):
+                yield Hit(
+                    one.pointer, tool=tool, kind="choices", name=one.label, values=listing(values)
+                )
+
+
+def _are_parameters(values: list[str], tool: Subject) -> bool:
+    return {one.name for one in tool.outer}.issuperset(values)

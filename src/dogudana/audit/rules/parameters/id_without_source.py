@@ -2,9 +2,11 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, sample, shelf_rule
-from dogudana.audit.subject import Scope
+from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
 
 _SAYS_SOURCE = re.compile(
     r"\b(?:from|returned|obtain|found|find|see|use|via|e\.g|example|like|such as|format|url)"
@@ -15,6 +17,16 @@ NAME_THE_SOURCE = Phrase(
     "Say in its description that `{source}` gives it.",
     "`{source}` で得られることを説明に書いてください。",
 )
+OPAQUE_CODE = Phrase(
+    "`{name}` is a code with no list, example or stated source, so the model must guess one.",
+    "`{name}` はコードですが、一覧も例も入手方法もなく、モデルは推測するしかありません。",
+)
+_PUBLIC_CODES = vocabulary("""
+    country currency language lang zip postal post status source
+    html svg xml css script python js mermaid auth
+    authorization verification coupon promo qr color stock
+""")
+"""The model knows these, writes them, or is given them by the user."""
 NO_SOURCE = Phrase(
     "Nothing says where `{name}` comes from, and no tool here lists or creates one.",
     "`{name}` の入手方法が書かれておらず、それを一覧・作成するツールもありません。",
@@ -28,9 +40,10 @@ NO_SOURCE = Phrase(
         "Nothing says where `{name}` comes from.", "`{name}` の入手方法が書かれていません。"
     ),
     why=Phrase(
-        "A required id has no stated source. A model that lacks one makes it up. It is only "
+        "A required id, or a code, has no stated source. "
+        "A model that lacks one makes it up. It is only "
         "`info` when another tool on the shelf may well give it.",
-        "必須の ID の入手方法が書かれていません。ID を知らないモデルは値をでっち上げます。"
+        "必須の ID やコードの入手方法が書かれていません。ID を知らないモデルは値をでっち上げます。"
         "シェルフの別のツールから得られそうな場合は `info` です。",
     ),
     cure=Phrase(
@@ -55,6 +68,8 @@ def id_without_source(scope: Scope) -> Iterator[Hit]:
         sources = {piece: tool for tool in reversed(finders) for piece in tool.pieces}
         for tool in tools:
             for one in tool.parameters:
+                if _is_opaque_code(one, tool):
+                    yield Hit(one.pointer, tool=tool, says=OPAQUE_CODE, kind="code", name=one.label)
                 if one.last != "id" or not one.required or one.has("enum", "examples", "default"):
                     continue
                 if _SAYS_SOURCE.search(one.text) or any(
@@ -74,4 +89,13 @@ def id_without_source(scope: Scope) -> Iterator[Hit]:
                 elif any(other is not tool for other in (*finders[:2], *starters[:2])):
                     yield Hit(one.pointer, tool=tool, severity=Severity.INFO, name=one.label)
                 else:
-                    yield Hit(one.pointer, tool=tool, says=NO_SOURCE, name=one.label)
+                    yield Hit(one.pointer, tool=tool, says=NO_SOURCE, kind="id", name=one.label)
+
+
+def _is_opaque_code(parameter: Parameter, tool: Subject) -> bool:
+    if parameter.last not in ("code", "cd") or len(parameter.pieces) < 2:
+        return False
+    is_open = parameter.is_free_text and not parameter.has("examples", "format")
+    is_told = _SAYS_SOURCE.search(parameter.text) or re.search(r"\d|ISO|JIS", parameter.text)
+    is_own = parameter.label == parameter.name and _PUBLIC_CODES.isdisjoint(parameter.pieces)
+    return is_open and is_own and not is_told and not parameter.has_default and not tool.code

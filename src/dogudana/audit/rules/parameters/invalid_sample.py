@@ -20,10 +20,8 @@ _SAMPLE_KEYWORDS = vocabulary("default example examples")
         "`{name}` の `{keyword}` の値 {value} は、そのスキーマ自身に違反しています。",
     ),
     why=Phrase(
-        "A default or an example breaks its own schema. Models copy them, and the call is refused. "
-        "A `null` default, which usually means “optional”, is only `info`.",
-        "既定値や例が自身のスキーマに違反しています。モデルはそれをまねし、呼び出しが拒否されます。"
-        "「省略可」の意味で使われがちな既定値 `null` は `info` です。",
+        "A default or an example breaks its own schema. Models copy them, and the call is refused.",
+        "既定値や例が自身のスキーマに違反しています。モデルはそれをまねし、呼び出しが拒否されます。",
     ),
     cure=Phrase(
         "Correct the value or the schema, whichever is wrong.",
@@ -45,7 +43,7 @@ def invalid_sample(tool: Subject) -> Iterator[Hit]:
         for keyword, value in _refused(samples, schema, root):
             yield Hit(
                 f"/{keyword}" if keyword == "input_examples" else f"{pointer}/{keyword}",
-                severity=Severity.INFO if value is None else None,
+                kind="null" if value is None else keyword,
                 keyword=keyword,
                 name=pointer.rpartition("/")[2],
                 value=shorten(compact(value), 60),

@@ -12,6 +12,11 @@ _MOMENTS = vocabulary("date datetime time timestamp deadline birthday")
 _EDGES = vocabulary("at from to start end after before since until day due when in out on")
 _SAYS_DATE = re.compile(r"^[^.。]{0,25}(?:\b[Dd]ate\b|日付|日時|年月日|開始日|終了日)")
 _SHOWS_FORMAT = re.compile(r"yy|iso|rfc|unix|epoch|\d{4}|hh:|natural|e\.g|example|例", re.I)
+_DIGITS = re.compile(r"(?<![\d大])\d+(?:[- ]digits?\b| ?[桁ケ])")
+NO_PATTERN = Phrase(
+    "The form of `{name}` (“{text}”) is only in prose; with no `pattern`, any text passes.",
+    "`{name}` の形式 (「{text}」) が文章にしかなく、`pattern` がないためどんな文字列も通ります。",
+)
 FORMAT_IN_PROSE = Phrase(
     "The format of `{name}` is only in prose.", "`{name}` の形式が文章にしか書かれていません。"
 )
@@ -25,8 +30,9 @@ FORMAT_IN_PROSE = Phrase(
         "`{name}` は日付か時刻ですが、形式がどこにも書かれていません。",
     ),
     why=Phrase(
-        "A date has no format. The model may send 03/04/2026, a timestamp or “tomorrow”.",
-        "日付に形式がありません。モデルは 03/04/2026 やタイムスタンプ、"
+        "A date, or a number of fixed length, has no format. "
+        "The model may send 03/04/2026, a timestamp or “tomorrow”.",
+        "日付や桁数の決まった番号に形式がありません。モデルは 03/04/2026 やタイムスタンプ、"
         "「明日」などを送りかねません。",
     ),
     cure=Phrase(
@@ -38,14 +44,21 @@ FORMAT_IN_PROSE = Phrase(
 )
 def missing_format(tool: Subject) -> Iterator[Hit]:
     for one in tool.parameters:
-        if not one.is_free_text or one.has("format", "examples") or not _is_moment(one):
+        if not one.is_free_text or one.has("format", "examples"):
             continue
-        if _SHOWS_FORMAT.search(f"{one.text} {one.keywords.get('default')} {tool.description}"):
+        if not _is_moment(one):
+            if (
+                one.last != "year"
+                and not one.has("maxLength")
+                and (said := _DIGITS.search(one.text))
+            ):
+                yield Hit(one.pointer, says=NO_PATTERN, kind="digits", name=one.label, text=said[0])
+        elif _SHOWS_FORMAT.search(f"{one.text} {tool.description}"):
             yield Hit(one.pointer, says=FORMAT_IN_PROSE, severity=Severity.INFO, name=one.label)
         else:
             # A field inside an argument mirrors an API's record, which nearly always takes ISO.
             severity = None if one.label == one.name else Severity.INFO
-            yield Hit(one.pointer, severity=severity, name=one.label)
+            yield Hit(one.pointer, severity=severity, kind="date", name=one.label)
 
 
 def _is_moment(parameter: Parameter) -> bool:

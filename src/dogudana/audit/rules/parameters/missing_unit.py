@@ -48,4 +48,6 @@ def missing_unit(tool: Subject) -> Iterator[Hit]:
                 # A shop's prices are in its own currency, but money that moves may be in cents.
                 # A default or a maximum shows the scale: a timeout of 30 is not in milliseconds.
                 evident = one.last == "price" or any(map(one.keywords.get, ("default", "maximum")))
-                yield Hit(one.pointer, severity=Severity.INFO if evident else None, name=one.label)
+                evident = evident or (one.last == "amount" and not one.required)
+                severity = Severity.INFO if evident else None
+                yield Hit(one.pointer, severity=severity, kind="unit", name=one.label)

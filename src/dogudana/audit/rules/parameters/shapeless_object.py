@@ -7,8 +7,10 @@ from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 
+_INDIRECT = ("$ref", "anyOf", "oneOf", "allOf")
+_PAYLOADS = ("body", "data", "payload", "field", "property", "record", "update")
 _SHOWS_SHAPE = re.compile(
-    r"[{:：]|\b(?:keys?|fields?|e\.g|example|such as|map|header|variable|includ|contain)|例|キー",
+    r"[{:：]|\b(?:keys|e\.g|example|such as|map|header|variable|includ|contain)|例|キー",
     re.I,
 )
 
@@ -38,21 +40,18 @@ def shapeless_object(tool: Subject) -> Iterator[Hit]:
         listed = "array" in parameter.types
         schema = parameter.keywords.get("items") if listed else parameter.keywords
         if not isinstance(schema, dict) or (
-            schema.get("type") != "object" and parameter.types != {"object"}
+            schema.get("type") != "object" and "object" not in parameter.types
         ):
             continue
         if any(
             schema.get(key)
-            for key in ("properties", "patternProperties", "$ref", "anyOf", "oneOf", "allOf")
+            for key in ("properties", "patternProperties", *(_INDIRECT if listed else ()))
         ):
             continue
         if schema.get("additionalProperties", True) in (True, {}):
             # A validator has to take what may be wrong.
-            lenient = (
-                not parameter.required
-                or tool.verb == "validate"
-                or _SHOWS_SHAPE.search(parameter.text.lstrip(":： "))
-            )
-            yield Hit(
-                parameter.pointer, severity=Severity.INFO if lenient else None, name=parameter.label
-            )
+            is_told = _SHOWS_SHAPE.search(parameter.text.lstrip(":： ")) or "{" in tool.description
+            is_payload = parameter.required or (not tool.reads and parameter.last in _PAYLOADS)
+            lenient = is_told or not is_payload or tool.verb == "validate"
+            severity = Severity.INFO if lenient else None
+            yield Hit(parameter.pointer, severity=severity, kind="object", name=parameter.label)

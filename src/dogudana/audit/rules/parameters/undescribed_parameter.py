@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from dogudana.audit.rule import Example, Hit, listing, rule, sample
+from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.rules.parameters import (
     TEXT,
     is_ambiguous,
     is_paired,
 )
-from dogudana.audit.subject import Subject
+from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
 from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
@@ -31,14 +31,13 @@ _CODED = vocabulary("""
     alignment unit indice
 """)
 _ABBREVIATION = 4
+_FEW = 5
 
 
 def _is_unclear(parameter: Parameter, tool: Subject) -> bool:
     if not _EVIDENT.isdisjoint(parameter.pieces) or parameter.types == {"boolean"}:
         return False
-    if parameter.has("enum", "const", "format", "pattern", "properties", "examples"):
-        return False
-    if parameter.has_default or (parameter.has("minimum") and parameter.has("maximum")):
+    if parameter.has_default:
         return False
     items = parameter.keywords.get("items")
     if isinstance(items, dict) and not items.keys().isdisjoint(
@@ -54,7 +53,7 @@ def _is_unclear(parameter: Parameter, tool: Subject) -> bool:
     return not {stem(piece) for piece in parameter.pieces if not piece.isdigit()} <= {*mentioned}
 
 
-@rule(
+@shelf_rule(
     Severity.WARNING,
     Failure.WRONG_ARGUMENTS,
     says=Phrase(
@@ -78,14 +77,34 @@ def _is_unclear(parameter: Parameter, tool: Subject) -> bool:
         )
     ),
 )
-def undescribed_parameter(tool: Subject) -> Iterator[Hit]:
-    bare = [
-        one
-        for one in tool.parameters
-        if not one.text and not one.has("properties", "const") and not is_ambiguous(one)
-    ]
-    # Fields inside an argument are often plain from their holder.
-    unclear = [one for one in bare if one.label == one.name and _is_unclear(one, tool)]
-    if shown := unclear or bare:
-        severity = None if unclear else Severity.INFO
-        yield Hit(shown[0].pointer, severity=severity, names=listing(one.label for one in shown))
+def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        outer = [one for tool in tools for one in tool.outer if not _is_self_evident(one)]
+        silent = sum(not one.text for one in outer)
+        # Plain names excuse a few gaps, but not a server that explains next to nothing.
+        is_habit = silent >= max(_FEW, 0.8 * len(outer))
+        for tool in tools:
+            bare = [
+                one
+                for one in tool.parameters
+                if not one.text and not one.has("properties", "const") and not is_ambiguous(one)
+            ]
+            # Fields inside an argument are often plain from their holder.
+            own = [one for one in bare if one.label == one.name and not _is_self_evident(one)]
+            is_blank = is_habit or len(own) == len(tool.outer) > 2
+            unclear = [one for one in own if is_blank or _is_unclear(one, tool)]
+            if shown := unclear or bare:
+                yield Hit(
+                    shown[0].pointer,
+                    tool=tool,
+                    severity=None if unclear else Severity.INFO,
+                    kind="bare",
+                    names=listing(one.label for one in shown),
+                )
+
+
+def _is_self_evident(parameter: Parameter) -> bool:
+    is_bounded = parameter.has("minimum") and parameter.has("maximum")
+    return is_bounded or parameter.has(
+        "enum", "const", "format", "pattern", "properties", "examples"
+    )

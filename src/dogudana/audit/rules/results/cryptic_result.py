@@ -12,8 +12,8 @@ from dogudana.text.words import split_name, vocabulary
 _INTERNAL = vocabulary("uuid guid etag mimetype cachehit traceid shard checksum")
 _SHORTHAND = re.compile(r"[a-z]\d?|[a-z]{2}|[b-df-hj-np-tv-xz]{3,5}")
 _WELL_KNOWN = vocabulary("""
-    id ok to at by of in is on no up as x y z ui ip os db cc bcc ms km kg px kb mb gb kph mph html
-    pdf css sql xml csv svg png http https dns ssl tls ttl src
+    id ok to at by of in is on no up as x y z ui ip os db cc bcc ms cm mm km kg px kb mb gb
+    kph mph html pdf css sql xml csv svg png http https dns ssl tls ttl src
 """)
 
 
@@ -46,7 +46,7 @@ def cryptic_result(tool: Subject) -> Iterator[Hit]:
     }
     if names and not tool.policy.concise:
         severity = None if len(names) > 2 else Severity.INFO
-        yield Hit("/outputSchema", severity=severity, names=listing(names))
+        yield Hit("/outputSchema", severity=severity, kind="fields", names=listing(names))
 
 
 def _is_cryptic(pieces: list[str]) -> bool:

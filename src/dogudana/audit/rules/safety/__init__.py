@@ -23,6 +23,11 @@ CONFINED = re.compile(
     r"|許可された|配下のみ|内のみ|内に限|に限定|サンドボックス",
     re.I,
 )
+_PLACES = vocabulary("path file filename dir directory folder to")
+_OUTPUTS = vocabulary("output out save")
+_SAVES = re.compile(
+    r"\b(?:to (?:save|write)|(?:will be|is) (?:saved|written))\b|保存先|出力先|保存する", re.I
+)
 ADDS = Phrase("Add two numbers.", "二つの数を足します。")
 
 
@@ -34,6 +39,15 @@ def is_confined(parameter: Parameter, tool: Subject) -> bool:
         or parameter.has("pattern")
         or bool(CONFINED.search(f"{tool.description} {parameter.text}"))
     )
+
+
+def saved_file(tool: Subject) -> Parameter | None:
+    """The parameter that says where on the disk its output goes."""
+    for one in tool.outer:
+        is_place = one.last in _PLACES and one.is_free_text
+        if is_place and (not _OUTPUTS.isdisjoint(one.pieces) or _SAVES.search(one.text)):
+            return one
+    return None
 
 
 def all_strings(tool: Subject) -> Iterator[tuple[str, str]]:

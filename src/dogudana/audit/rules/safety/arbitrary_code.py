@@ -19,8 +19,8 @@ KINDS_OF_CODE = {
     Severity.WARNING,
     Failure.HARM,
     says=Phrase(
-        "It runs whatever {kind} is sent as `{name}`.",
-        "`{name}` に渡された{kind}を何でも実行します。",
+        "It runs whatever {code} is sent as `{name}`.",
+        "`{name}` に渡された{code}を何でも実行します。",
     ),
     why=Phrase(
         "A tool runs arbitrary shell, SQL or code. The agent then has every right that the server "
@@ -43,6 +43,6 @@ def arbitrary_code(tool: Subject) -> Iterator[Hit]:
         if one.label in tool.code and not one.has("pattern") and not _IGNORED.match(one.text):
             tame = tool.reads or tool.verb == "create" or CONFINED.search(tool.description)
             kind = KINDS_OF_CODE[tool.code[one.label]]
-            yield Hit(
-                one.pointer, severity=Severity.INFO if tame else None, name=one.name, kind=kind
-            )
+            severity = Severity.INFO if tame else None
+            yield Hit(one.pointer, severity=severity, name=one.name, code=kind)
+            return

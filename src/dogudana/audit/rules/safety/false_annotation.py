@@ -1,16 +1,25 @@
 import re
 from collections.abc import Iterator
 
-from dogudana.audit.rule import Example, Hit, rule, sample
-from dogudana.audit.rules.safety import DELETES, FINAL
+from dogudana.audit.inventory import splits
+from dogudana.audit.rule import Example, Hit, listing, rule, sample
+from dogudana.audit.rules.safety import DELETES, FINAL, saved_file
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.inference.risk import infer, named_risk, risk_of_verbs
-from dogudana.inference.verbs import said_verbs
+from dogudana.inference.verbs import ONLY_VERBS, name_verbs, said_verbs
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
 _CHANGING = vocabulary("delete remove update overwrite send pay cancel")
+CHANGING_JOBS = Phrase(
+    "`readOnlyHint` is true, yet it can be told to {jobs}, which a client then does unasked.",
+    "`readOnlyHint` が true ですが {jobs} も実行でき、クライアントは確認なしで通します。",
+)
+SAVES = Phrase(
+    "`readOnlyHint` is true, yet it saves a file at `{name}`.",
+    "`readOnlyHint` が true ですが、`{name}` にファイルを保存します。",
+)
 _SAYS_ANY = re.compile(r"\b(?:any|arbitrary)\b|任意の", re.I)
 
 
@@ -47,7 +56,15 @@ def false_annotation(tool: Subject) -> Iterator[Hit]:
     ):
         named = Risk.DESTRUCTIVE
     if hints.get("readOnlyHint") is True:
-        if named in (Risk.WRITE, Risk.DESTRUCTIVE) or hints.get("destructiveHint") is True:
+        if jobs := [job.value for job in splits(tool) if _changes(job.value)]:
+            yield Hit("/annotations/readOnlyHint", says=CHANGING_JOBS, jobs=listing(jobs))
+        elif saved := saved_file(tool):
+            yield Hit("/annotations/readOnlyHint", says=SAVES, kind="saves", name=saved.name)
+        elif named in (Risk.WRITE, Risk.DESTRUCTIVE) or hints.get("destructiveHint") is True:
             yield Hit("/annotations/readOnlyHint", hint="readOnlyHint", value="true")
     elif hints.get("destructiveHint") is False and named is Risk.DESTRUCTIVE and tool.verb in FINAL:
         yield Hit("/annotations/destructiveHint", hint="destructiveHint", value="false")
+
+
+def _changes(job: str) -> bool:
+    return any(verb in ONLY_VERBS or verb in FINAL for verb in name_verbs(job)[:1])

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, rule, sample
+from dogudana.audit.rules.safety import saved_file
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.inference.verbs import (
@@ -12,6 +13,11 @@ from dogudana.inference.verbs import (
 )
 from dogudana.text import Phrase
 
+SAVES = Phrase(
+    "It is presented as a read (`{read}`), yet it saves a file at `{name}`.",
+    "読み取り (`{read}`) に見えますが、`{name}` にファイルを保存します。",
+)
+_READS = ("get", "list", "search", "read", "fetch", "view", "find", "check")
 _ASIDE = re.compile(
     r"[.;:] (?:(?:it|this|this tool) )?(?:also|as a side[- ]effect,?(?: it)?) (\w+s [^.]+)"
     r"|。\s*(?:同時に|あわせて|併せて|副作用として)、?([^。]+ます)",
@@ -47,6 +53,10 @@ _ASIDE = re.compile(
     ),
 )
 def read_that_writes(tool: Subject) -> Iterator[Hit]:
+    is_unhinted = "readOnlyHint" not in tool.definition.annotations
+    if tool.verb in _READS and is_unhinted and (saved := saved_file(tool)):
+        yield Hit(saved.pointer, says=SAVES, kind="saves", read=tool.verb, name=saved.name)
+        return
     if tool.reads or tool.choice or tool.code:
         return
     verbs = [
@@ -56,11 +66,7 @@ def read_that_writes(tool: Subject) -> Iterator[Hit]:
     ]
     if "replace" in verbs:
         return
-    reads = [
-        verb
-        for verb in verbs
-        if verb in ("get", "list", "search", "read", "fetch", "view", "find", "check")
-    ]
+    reads = [verb for verb in verbs if verb in _READS]
     writes = [verb for verb in verbs if RISK_OF_VERB[verb] is not Risk.READ and verb not in RUNNING]
     if reads and writes and (verbs[0] in reads or verbs[0] == "manage"):
         yield Hit("/description", read=reads[0], write=writes[0])

@@ -6,7 +6,6 @@ from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.rules.safety import CONFINED, is_confined
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Risk, Severity
-from dogudana.inference.verbs import opening
 from dogudana.schema.parameters import pieces_of
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
@@ -63,7 +62,7 @@ def unconfined_path(scope: Scope) -> Iterator[Hit]:
             if free := [one for one in paths if not is_confined(one, tool)]:
                 severity = None if _exposes_files(tool) else Severity.INFO
                 names = listing(one.name for one in free)
-                yield Hit(free[0].pointer, tool=tool, severity=severity, names=names)
+                yield Hit(free[0].pointer, tool=tool, severity=severity, kind="path", names=names)
 
 
 def _exposes_files(tool: Subject) -> bool:
@@ -74,10 +73,12 @@ def _exposes_files(tool: Subject) -> bool:
         [*tool.pieces, *(p for name in tool.paths for p in pieces_of(name))]
     ):
         return False
-    if tool.verb in ("write", "save") or tool.risk is Risk.DESTRUCTIVE:
+    if tool.verb in ("write", "save") or (
+        tool.risk is Risk.DESTRUCTIVE and "directory" in tool.pieces
+    ):
         return True
     if tool.reads and tool.pieces[-1:] == ["directory"]:
         return False
     if "file" in tool.pieces and (tool.verb == "read" or not tool.reads):
         return True
-    return bool(_GIVES_CONTENTS.search(opening(tool.description)))
+    return bool(_GIVES_CONTENTS.search(tool.opening))

@@ -42,4 +42,6 @@ def unconfined_url(tool: Subject) -> Iterator[Hit]:
     for one in fetched_urls(tool):
         if not is_confined(one, tool):
             browses = not _BROWSING.isdisjoint(tool.pieces)
-            yield Hit(one.pointer, severity=Severity.INFO if browses else None, name=one.name)
+            yield Hit(
+                one.pointer, severity=Severity.INFO if browses else None, kind="url", name=one.name
+            )

@@ -5,7 +5,6 @@ from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.rules.safety import DELETES, FINAL, PAYING
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
-from dogudana.inference.verbs import opening
 from dogudana.schema.parameters import pieces_of
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
@@ -16,14 +15,21 @@ _LOSES = re.compile(
 )
 # Losing one of these loses little: it is made again in one call.
 _REMADE = vocabulary("""
-    cache session cookie tab browser link association relation reaction label tag webhook task todo
-    event reminder meeting paragraph slide cell node observation
+    cache session cookie tab browser link association relation reaction label tag webhook
+    reminder paragraph slide cell node observation
 """)
 _WARNS = re.compile(
     r"permanent|irreversib|undo|caution|careful|warning|confirm|danger|destructive|approv|recover"
     r"|restor|trash|⚠"
     r"|戻せ|戻す|取り消せ|復元|完全に|注意|確認|承認|不可逆|谨慎|恢复",
     re.I,
+)
+_OVERWRITES = re.compile("overwrit|上書き", re.I)
+_EVERYTHING = re.compile(r"\ball\b|everything|すべて|全て", re.I)
+_TERSE = 50
+NO_SCOPE = Phrase(
+    "It destroys “all” of something that it barely names, with no way to narrow or preview it.",
+    "「すべて」を破壊しますが、範囲を絞る引数も事前確認の手段もなく、対象の説明もわずかです。",
 )
 MOVES_MONEY = Phrase(
     "It moves money, and nothing says that this is final or needs the user's consent.",
@@ -61,16 +67,20 @@ MOVES_MONEY = Phrase(
 def unwarned_destruction(tool: Subject) -> Iterator[Hit]:
     if tool.risk is not Risk.DESTRUCTIVE or tool.policy.needs_approval or tool.code:
         return
-    if not tool.definition.annotations.get("destructiveHint") and not _WARNS.search(
+    is_terse = len(tool.description) < _TERSE and not tool.parameters
+    if is_terse and _EVERYTHING.search(tool.description) and _REMADE.isdisjoint(tool.pieces):
+        yield Hit("/description", says=NO_SCOPE)
+    elif not tool.definition.annotations.get("destructiveHint") and not _WARNS.search(
         tool.description
     ):
         pays = tool.verb in PAYING or (tool.verb == "send" and not _MONEY.isdisjoint(tool.pieces))
-        loses = tool.verb == "remove" and _LOSES.search(opening(tool.description))
+        loses = tool.verb == "remove" and _LOSES.search(tool.opening)
         nouns = [piece for piece in tool.pieces if piece not in (tool.verb, "force")]
-        nouns = nouns or [*pieces_of(opening(tool.description))]
-        is_final = pays or loses or tool.verb in FINAL
+        nouns = nouns or [*pieces_of(tool.opening)]
+        is_final = pays or loses or tool.verb in FINAL or _OVERWRITES.search(tool.opening)
         yield Hit(
             "/description",
             severity=None if is_final and _REMADE.isdisjoint(nouns[-1:]) else Severity.INFO,
+            kind="money" if pays else "data",
             says=MOVES_MONEY if pays else None,
         )

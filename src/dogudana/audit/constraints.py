@@ -1,0 +1,95 @@
+"""What a parameter's prose states and its schema leaves out, for the rules and `--fix`."""
+
+import re
+
+from dogudana.core import Json, JsonObject
+from dogudana.schema.parameters import Parameter
+from dogudana.schema.prose import explained_choices, stated_choices, stated_range
+from dogudana.text.words import vocabulary
+
+_NEVER_CLOSED = vocabulary("""
+    id identifier path file filename url query date keyword text content message
+""")
+_CODED = vocabulary("type kind mode status state code flag level category order sort priority")
+_ANNOUNCED = re.compile(
+    r"one of|either|must be|(?:valid|allowed|possible|supported) (?:values|options)|options:"
+    r"|いずれか|どれか|選択肢|から選",
+    re.I,
+)
+_QUOTED = re.compile(r"""(?<!\w)['"`「]([^'"`「」]*)['"`」]""", re.A)
+_MORE = re.compile(
+    r"\b(?:or|any|other|custom|also|multiple|insensitive)\b|または|ほか|他|複数", re.I
+)
+_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
+_COUNTED = re.compile(r"\s*(?:[)）。、;]|[.,](?!\d)|$|件|個|items|records|results)")
+"""What may follow a limit on a count. In "up to 5 MB", the 5 counts something else."""
+_OTHER_MEANING = re.compile(
+    r"-1\b|\b0 ?(?:=|for|means|で|は|なら)|unlimited|\b(?:if|when)\b|場合|無制限"
+)
+
+
+def choices(parameter: Parameter) -> list[str]:
+    """The values that its prose lists, if the schema takes any."""
+    if not parameter.text or not parameter.types or parameter.last in _NEVER_CLOSED:
+        return []
+    if parameter.is_free_text:
+        return stated_choices(parameter.text) or explained_choices(parameter.text)
+    if parameter.is_number and not parameter.has("enum", "const", "maximum"):
+        values = explained_choices(parameter.text)
+        # "0 = none, 1 = one level" only marks two points of a scale.
+        is_closed = parameter.last in _CODED or len(values) > 2
+        return values if is_closed and all(map(str.isdecimal, values)) else []
+    return []
+
+
+def limit(parameter: Parameter) -> tuple[str, str] | None:
+    """The keyword that the schema lacks, and the words that state its value."""
+    if parameter.is_number and not parameter.has("maximum", "exclusiveMaximum", "enum"):
+        text = stated_range(parameter.text)
+        return ("maximum", text) if text else None
+    if parameter.types == {"array"} and not parameter.has("maxItems"):
+        text = stated_range(parameter.text)
+        # In a list of scores "from 0 to 1", the range is each item's.
+        if len(_NUMBER.findall(text)) == 1 and _is_plain(text, parameter):
+            return "maxItems", text
+    return None
+
+
+def safe_keywords(parameter: Parameter) -> JsonObject:
+    """Only what can refuse no value that the prose allows."""
+    default = parameter.keywords.get("default")
+    if said := choices(parameter):
+        values: list[Json] = [*map(int, said)] if parameter.is_number else [*said]
+        return {"enum": values} if default in (None, *values) and _is_whole(said, parameter) else {}
+    if not (found := limit(parameter)) or not _is_plain(found[1], parameter):
+        return {}
+    keyword, text = found
+    written = _NUMBER.findall(re.sub(r"(?<=\d) ?-", " ", text))
+    *least, most = (float(n) if "." in n else int(n) for n in (w.replace(",", "") for w in written))
+    if keyword == "maxItems":
+        return {keyword: most} if isinstance(most, int) and most > 0 else {}
+    given = [default] if isinstance(default, int | float) else []
+    if _OTHER_MEANING.search(parameter.text) or (order := [*least, *given, most]) != sorted(order):
+        return {}
+    has_minimum = parameter.has("minimum", "exclusiveMinimum")
+    return ({"minimum": least[0]} if least and not has_minimum else {}) | {keyword: most}
+
+
+def _is_whole(values: list[str], parameter: Parameter) -> bool:
+    """Whether these are surely the exact values, and all of them."""
+    text = parameter.text
+    after = text[max(text.find(value) + len(value) for value in values) :]
+    if _OTHER_MEANING.search(text) or _MORE.search(after):
+        return False
+    if parameter.is_number:
+        return {*_NUMBER.findall(text.replace(",", " "))} == {*values}
+    if quoted := _QUOTED.findall(text):
+        return {*quoted} == {*values}
+    # Bare words in brackets may be a sample, or what the values mean.
+    return bool(stated_choices(text) and _ANNOUNCED.search(text))
+
+
+def _is_plain(text: str, parameter: Parameter) -> bool:
+    """Whether this is the one limit in its prose, with no unit of its own."""
+    rest = parameter.text.partition(text)[2]
+    return bool(_COUNTED.match(rest)) and not stated_range(rest)

@@ -1,0 +1,95 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from dogudana.audit.rule import Example, Hit, sample, shelf_rule
+from dogudana.audit.rules.synonyms import FILLER
+from dogudana.audit.subject import Scope, Subject
+from dogudana.core import Failure, Severity
+from dogudana.inference.verbs import RISK_OF_VERB
+from dogudana.schema.parameters import Parameter, pieces_of
+from dogudana.text import Phrase
+
+FROM_TOOL = Phrase(
+    "Its description is word for word that of `{other}`, which does another job.",
+    "説明が、別の仕事をする `{other}` のものと一字一句同じです。",
+)
+FROM_TOOLS_PARAMETER = Phrase(
+    "`{name}` is described as in `{other}`, and still speaks of “{word}”.",
+    "`{name}` の説明が `{other}` のものと同じで、「{word}」のままになっています。",
+)
+_FIRST = Phrase("The first day of the period", "集計する期間の最初の日")
+_LAST = Phrase("The last day of the period", "集計する期間の最後の日")
+_SHORTEST = 5
+_FEW = 4
+
+
+@shelf_rule(
+    Severity.WARNING,
+    Failure.WRONG_ARGUMENTS,
+    says=Phrase(
+        "`{name}` has the same description as `{other}`, so nothing tells them apart.",
+        "`{name}` の説明が `{other}` と同じで、違いが分かりません。",
+    ),
+    why=Phrase(
+        "Text was copied from another parameter or tool, and not changed. It describes the wrong "
+        "thing, and the model believes it.",
+        "ほかのパラメーターやツールの説明を写したまま、直していません。別のものの説明を、"
+        "モデルはそのまま信じます。",
+    ),
+    cure=Phrase("Describe this one itself.", "それ自身の説明に書き直してください。"),
+    bad=Example(sample("get_sales", start=_FIRST, end=_FIRST)),
+    good=Example(sample("get_sales", start=_FIRST, end=_LAST)),
+)
+def copied_description(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        authors: dict[str, Subject] = {}
+        shared: dict[tuple[str, str], list[tuple[Subject, Parameter]]] = defaultdict(list)
+        for tool in tools:
+            other = authors.setdefault(tool.description, tool)
+            # With the same verb they are rivals, which `overlapping-tools` reports.
+            if len(tool.description) >= _SHORTEST and other.verb != tool.verb:
+                yield Hit("/description", tool=tool, says=FROM_TOOL, kind="tool", other=other.name)
+            yield from _within(tool)
+            for one in tool.outer:
+                shared[one.name, one.description].append((tool, one))
+        for uses in shared.values():
+            if 1 < len(uses) <= _FEW:  # What many tools share is meant to be general.
+                for tool, one in uses:
+                    hits = (_across(tool, one, other) for other, _ in uses if other is not tool)
+                    yield from islice(chain.from_iterable(hits), 1)
+
+
+def _within(tool: Subject) -> Iterator[Hit]:
+    firsts: dict[str, Parameter] = {}
+    for one in tool.outer:
+        other = firsts.setdefault(one.description, one)
+        if other is one or len(one.description) < _SHORTEST or one.types != other.types:
+            continue
+        # Among many, or between numbered ones, it is a note that holds for each.
+        is_pair = sum(each.description == one.description for each in tool.outer) == 2
+        if is_pair and not any(map(str.isdigit, one.pieces)) and one.pieces != other.pieces:
+            yield Hit(one.pointer, tool=tool, kind="parameter", name=one.name, other=other.name)
+
+
+def _across(tool: Subject, parameter: Parameter, other: Subject) -> Iterator[Hit]:
+    """The text has the other's verb or object, and nothing else in this tool's definition does."""
+    theirs, ours = {*other.pieces} - {*tool.pieces}, {*tool.pieces} - {*other.pieces}
+    said = pieces_of(parameter.description)
+    swaps_verb = len(theirs) == len(ours) == 1 and theirs | ours <= RISK_OF_VERB.keys()
+    swaps_verb = swaps_verb and not other.reads
+    suspects = theirs if swaps_verb else theirs.intersection(other.pieces[-1:])
+    for word in suspects.intersection(said) if ours.isdisjoint(said) else ():
+        is_own = word in pieces_of(tool.description) or any(
+            word in one.pieces for one in tool.outer
+        )
+        if not is_own and (swaps_verb or (word not in FILLER and word not in RISK_OF_VERB)):
+            yield Hit(
+                parameter.pointer,
+                tool=tool,
+                says=FROM_TOOLS_PARAMETER,
+                kind=other.name,
+                name=parameter.name,
+                other=other.name,
+                word=word,
+            )

@@ -1,0 +1,94 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
+from dogudana.audit.subject import Scope, Subject
+from dogudana.core import Failure, Severity
+from dogudana.text import Phrase
+
+MISSPELT = Phrase(
+    "The description says {names}, but the schema has {real}.",
+    "説明には {names} とありますが、スキーマでは {real} です。",
+)
+_ARGUMENTS = re.compile(
+    r"^( *)(?:Args|Arguments|Parameters|引数|パラメーター?)[:：] *\n((?:(?:\1 +|\1[-*] ).*\n?)+)",
+    re.M,
+)
+_ENTRY = re.compile(r"^( *)(?:[-*] )?`?([a-z]\w*)`?(?: \([^)\n]*\))?[:：]", re.M | re.A)
+_CALLED_ONE = re.compile(
+    r"[`'\"]([a-z]\w*)[`'\"] ?(?:param(?:eter)?\b|argument\b|パラメータ|引数)"
+    r"|\b([a-z]+_\w+) ?(?:param(?:eter)?\b|argument\b|パラメータ|引数)"
+    r"|(?:\b(?:parameter|argument) |(?:パラメーター?|引数) ?)[`'\"]([a-z]\w*)[`'\"]",
+    re.A,
+)
+_IN_BRACKETS = re.compile(r"(?:pagination|parameters|arguments) \((\w+(?:, \w+)+)\)")
+_CUE = re.compile("param|argument|pagination|パラメータ|引数")
+_JOINED = re.compile(r"(?<![\w./-])[a-z][a-z0-9]*(?:_[a-z0-9]+|[A-Z][a-z0-9]+)+\b(?![.(/]\w)", re.A)
+_FROM_FRAMEWORK = frozenset({"ctx", "context", "self"})
+_BY_NUMBER = Phrase("Give the `order_id` parameter.", "`order_id` パラメーターを指定します。")
+
+
+@shelf_rule(
+    Severity.WARNING,
+    Failure.WRONG_ARGUMENTS,
+    says=Phrase(
+        "The description tells the model to send {names}, which the schema lacks.",
+        "説明は {names} を渡すよう案内していますが、スキーマにありません。",
+    ),
+    why=Phrase(
+        "A description names a parameter that is not there, or spells it otherwise. The model "
+        "sends it, and it is refused or silently dropped.",
+        "説明が、存在しないパラメーターを挙げているか、違う綴りで書いています。モデルがそれを渡すと、"
+        "拒否されるか黙って捨てられます。",
+    ),
+    cure=Phrase(
+        "Use the schema's own names, or add the parameter.",
+        "スキーマどおりの名前で書くか、そのパラメーターを追加してください。",
+    ),
+    bad=Example(sample("get_order", _BY_NUMBER, number="")),
+    good=Example(sample("get_order", _BY_NUMBER, order_id="")),
+)
+def unknown_parameter(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        siblings = {tool.name for tool in tools}
+        for tool in tools:
+            real = {_folded(one.name): one.name for one in tool.outer if len(one.pieces) > 1}
+            said = dict.fromkeys(_JOINED.findall(tool.description)) if real else {}
+            names = [n for n in said if _folded(n) in real and _is_unknown(n, tool, siblings)]
+            # One that is also spelt rightly is something else, such as a field of the result.
+            if names := [name for name in names if real[_folded(name)] not in said]:
+                right = listing(real[_folded(name)] for name in names)
+                yield Hit(
+                    "/description",
+                    tool=tool,
+                    says=MISSPELT,
+                    kind="spelling",
+                    names=listing(names),
+                    real=right,
+                )
+            elif names := [n for n in _named(tool, siblings) if _is_unknown(n, tool, siblings)]:
+                yield Hit(
+                    "/description", tool=tool, kind="absent", names=listing(dict.fromkeys(names))
+                )
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _named(tool: Subject, siblings: set[str]) -> Iterator[str]:
+    """What its texts present as its own parameters."""
+    if ":\n" in tool.description and (section := _ARGUMENTS.search(tool.description)):
+        entries = _ENTRY.findall(section[2])
+        yield from (name for indent, name in entries if indent == entries[0][0])
+    for text in filter(_CUE.search, [tool.description, *(one.description for one in tool.outer)]):
+        for sentence in filter(_CUE.search, re.split(r"\. |[。\n]", text)):
+            # Beside another tool's name, the parameter is that tool's.
+            if siblings.intersection(re.findall(r"[\w-]+", sentence, re.A)) <= {tool.name}:
+                yield from map("".join, _CALLED_ONE.findall(sentence))
+                for names in (found.split(", ") for found in _IN_BRACKETS.findall(sentence)):
+                    yield from names if tool.definition.parameters.keys() & names else ()
+
+
+def _is_unknown(name: str, tool: Subject, siblings: set[str]) -> bool:
+    return f'"{name}"' not in tool.written and name not in siblings and name not in _FROM_FRAMEWORK

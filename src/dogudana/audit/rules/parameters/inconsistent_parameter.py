@@ -1,0 +1,77 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
+from dogudana.audit.subject import Scope, Subject
+from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import Parameter
+from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
+
+TWO_TYPES = Phrase(
+    "`{name}` is a number in {numbers} but a string in {strings}, so a value carried from one to "
+    "the other is refused or misread.",
+    "`{name}` は {numbers} では数値、{strings} では文字列です。一方の値をもう一方に渡すと、"
+    "拒否されるか誤解されます。",
+)
+_CARRIED = vocabulary("id number code timeout limit page year amount")
+"""Other names, such as `type`, may stand for a different thing in each tool."""
+
+
+@shelf_rule(
+    Severity.WARNING,
+    Failure.WRONG_ARGUMENTS,
+    says=Phrase(
+        "One parameter is spelt in several ways across tools: {names}.",
+        "同じパラメーターの綴りがツールによって違います: {names}。",
+    ),
+    why=Phrase(
+        "One server gives the same parameter two spellings or two types. The model reuses what "
+        "worked in the last call, and is refused.",
+        "一つのサーバーの中で、同じパラメーターの綴りや型が違います。モデルは直前に通った書き方を"
+        "使い回し、拒否されます。",
+    ),
+    cure=Phrase(
+        "Keep to one name and one type. In a shelf file, a parameter's `name` renames it.",
+        "名前と型を一つにそろえてください。"
+        "シェルフファイルではパラメーターの `name` で改名できます。",
+    ),
+    bad=Example(sample("get_order", order_id=""), sample("refund_order", orderId="")),
+    good=Example(sample("get_order", order_id=""), sample("refund_order", order_id="")),
+)
+def inconsistent_parameter(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        uses: dict[str, list[tuple[Subject, Parameter]]] = defaultdict(list)
+        for tool in tools:
+            for one in tool.parameters:
+                if one.label == one.name or one.last == "id":
+                    uses[one.name.lower().replace("_", "").replace("-", "")].append((tool, one))
+        for key, used in uses.items():
+            if len(used) > 1:
+                yield from _spellings(used)
+                if key not in ("id", "code") and used[0][1].last in _CARRIED:
+                    yield from _types(used)
+
+
+def _spellings(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
+    spelt = {one.name: (tool, one) for tool, one in reversed(used) if one.label == one.name}
+    if len({tool for tool, _ in spelt.values()}) > 1:
+        tool, one = next(iter(spelt.values()))
+        names = ", ".join(f"{listing([name])} ({at.name})" for name, (at, _) in spelt.items())
+        yield Hit(one.pointer, tool=tool, kind="spelling", names=names)
+
+
+def _types(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
+    numbers = {tool.name: None for tool, one in used if one.is_number}
+    strings = [(tool, one) for tool, one in used if one.types == {"string"}]
+    if numbers and (strings := [use for use in strings if use[0].name not in numbers]):
+        tool, one = strings[0]
+        yield Hit(
+            one.pointer,
+            tool=tool,
+            says=TWO_TYPES,
+            kind="type",
+            name=one.name,
+            numbers=listing(numbers, 3),
+            strings=listing(dict.fromkeys(tool.name for tool, _ in strings), 3),
+        )

@@ -1,0 +1,70 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, listing, rule, sample
+from dogudana.audit.rules.parameters import TEXT
+from dogudana.audit.subject import Subject
+from dogudana.core import Failure, JsonObject, Risk, Severity
+from dogudana.schema.walk import COMBINATORS
+from dogudana.text import Phrase
+
+_ONE_OF = re.compile(
+    r"\b(?:either|(?:at least|exactly) one of|alternative to|mutually exclusive"
+    r"|required (?:if|unless|when) (?:no |\S+ (?:is )?(?:not|omitted)))"
+    r"|どちらか|いずれか|少なくとも|排他|ない場合は?必須",
+    re.I,
+)
+_SENTENCES = re.compile(r"\. |[。\n]")
+_REMOVING = ("delete", "remove", "cancel", "kill", "terminate", "drop", "purge")
+NO_TARGET = Phrase(
+    "It destroys, yet requires none of {names}: a call that names no target passes.",
+    "破壊的な操作なのに {names} のどれも必須でなく、対象を指定しない呼び出しも通ります。",
+)
+
+
+def _lookup(*required: str) -> JsonObject:
+    text = Phrase("Give either email or phone.", "email か phone のどちらかを指定します。")
+    tool = sample("find_customer", text, email=TEXT, phone=TEXT)
+    return tool | {"inputSchema": tool["inputSchema"] | {"required": [*required]}}
+
+
+@rule(
+    Severity.WARNING,
+    Failure.WRONG_ARGUMENTS,
+    says=Phrase(
+        "Only prose says to give one of {names}; the schema passes a call with none, or with all.",
+        "{names} のどれかを渡すことが文章にしかなく、"
+        "どれもない呼び出しも全部ある呼び出しも通ります。",
+    ),
+    why=Phrase(
+        "One of several parameters is needed, and none is required. An empty or conflicting call "
+        "passes validation and fails later.",
+        "いくつかのパラメーターのどれかが必要なのに、どれも必須ではありません。空の呼び出しや"
+        "矛盾した呼び出しが検証を通り、あとで失敗します。",
+    ),
+    cure=Phrase(
+        "Take one required parameter that accepts both forms, or make one tool for each.",
+        "どちらの形も受け付ける必須パラメーター一つにまとめるか、ツールを分けてください。",
+    ),
+    bad=Example(_lookup()),
+    good=Example(_lookup("email")),
+)
+def unenforced_alternatives(tool: Subject) -> Iterator[Hit]:
+    free = [one for one in tool.outer if not one.required and one.types != {"boolean"}]
+    free = [one for one in free if one.keywords.get("default") in (None, "")]
+    if len(free) < 2 or any(key in tool.definition.input_schema for key in COMBINATORS):
+        return
+    for owner, text in [(None, tool.description), *((one, one.text) for one in free)]:
+        if not _ONE_OF.search(text):
+            continue
+        for sentence in filter(_ONE_OF.search, _SENTENCES.split(text)):
+            said = set(re.findall(r"\w+", sentence, re.A))
+            named = [one for one in free if one.name in said or one is owner]
+            # Where something else is required, a pair of options may both be left out.
+            is_needed = re.search("must|requir|at least|必須|必要|少なくとも", sentence, re.I)
+            if len(named) > 1 and (is_needed or not any(one.required for one in tool.outer)):
+                yield Hit(named[0].pointer, kind="prose", names=listing(one.name for one in named))
+                return
+    destroys = tool.risk is Risk.DESTRUCTIVE and tool.verb in _REMOVING
+    if destroys and not any(one.required for one in tool.outer):
+        yield Hit("/inputSchema", says=NO_TARGET, names=listing(one.name for one in free[:5]))
