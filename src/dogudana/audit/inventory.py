@@ -92,7 +92,7 @@ def splits(tool: Subject) -> list[Split]:
     nouns = [piece for piece in pieces[len(prefix) :] if piece not in _UMBRELLAS]
     parts = []
     for value in values:
-        verbs = name_verbs(value)
+        verbs = name_verbs(value if value.isascii() else "".join(_closing_verb(value)) or value)
         job = split_name(value) if value.isascii() or not verbs else [*verbs]
         name = "_".join([*prefix, *job, *(noun for noun in nouns if noun not in job)])
         parts.append(Split(name, value, risk_of_verbs(verbs) if verbs else tool.risk))
@@ -103,7 +103,7 @@ _JOBS = vocabulary("""
     get look list search read view create add update edit write delete remove cancel refund send pay
 """)
 _JAPANESE_ITEM = re.compile(
-    r"[、・/／,，。:：()（）\n]|や|および|及び|または|など|を行|をし|をま|し(?:ます|たり)|する|でき"
+    r"[、・/／,，。:：()（）\n]|や|および|及び|または|など|を行|をし|をま|し(?:ます|たり)|する|が?でき|が可能"
 )
 
 
@@ -127,6 +127,8 @@ def _jobs_listed(tool: Subject) -> list[str]:
 
 
 def _closing_verb(item: str) -> list[str]:
+    if item.endswith("返金"):
+        return ["refund"]  # To inference it is one more way to pay, but it names another job.
     verbs = cjk_verbs(item)
     return verbs[-1:] if verbs != cjk_verbs(item[:-1]) or item.endswith("取り消し") else []
 

@@ -33,7 +33,9 @@ class Example:
         targets: Sequence[str] = DEFAULT_TARGETS,
         stale: Sequence[tuple[str, Message]] = (),
         spec_flaws: Sequence[tuple[Origin, Message, None]] = (),
+        timeout: float | None = None,
     ) -> None:
+        self._timeout = timeout or Policy().timeout
         self._tools = list(tools)
         self.targets = targets
         self.stale = stale
@@ -46,7 +48,8 @@ class Example:
         subjects = []
         for definition in map(_definition, self.tools(language)):
             risk, basis = assess(definition)
-            subjects.append(Subject(definition, Policy(risk, basis), self.targets))
+            policy = Policy(risk, basis, timeout=self._timeout)
+            subjects.append(Subject(definition, policy, self.targets))
         return Scope(subjects, self.targets, stale=self.stale, spec_flaws=self.spec_flaws)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from importlib import import_module
@@ -24,7 +25,7 @@ from dogudana.core import Json, Origin, Severity
 from dogudana.core.pointers import below
 from dogudana.diff.report import as_markdown, as_text
 from dogudana.diff.servers import Diff
-from dogudana.documents.document import read_document
+from dogudana.documents.document import Document, read_document
 from dogudana.providers.parse import SERVER_KEYS
 from dogudana.shelf import DEFAULT_FILE, Shelf
 from dogudana.shelf.lock import waiting
@@ -191,13 +192,22 @@ def _named_in(shelf: Shelf) -> dict[str, Origin]:
     for name, server in shelf.settings.servers.items():
         scripts = (word for word in (*server.args, server.python or "") if os.path.isfile(word))  # noqa: PTH113
         named = (
-            Origin(document.name, document.line_of(pointer))
+            Origin(document.name, _line_of(document, pointer, name))
             for document in documents
             for pointer in _mentions(document.value, name)
         )
         if place := next(chain(named, map(Origin, scripts)), None):
             places[name] = place
     return places
+
+
+def _line_of(document: Document, pointer: str, key: str) -> int:
+    if document.syntax != "TOML":
+        return document.line_of(pointer)
+    # tomllib keeps no places.
+    named = re.compile(rf"""^[^#]*(?<![\w-]){re.escape(key)}["']?\s*[=.\]]""")
+    lines = enumerate(document.text.split("\n"), 1)
+    return next((number for number, line in lines if named.match(line)), 1)
 
 
 def _mentions(value: Json, server: str, pointer: str = "") -> Iterator[str]:

@@ -49,7 +49,9 @@ def as_sarif(report: Report, named_in: Mapping[str, Origin]) -> JsonObject:
 
 def _result(finding: Finding, places: Mapping[str, Origin]) -> JsonObject:
     location: JsonObject = {}
-    about_tools = (places[name] for name in (finding.tool, *finding.related) if name in places)
+    about_tools = (
+        places[name] for name in (finding.tool or "", *finding.related) if name in places
+    )
     if place := finding.origin or next(chain(about_tools, places.values()), None):
         location["physicalLocation"] = {
             "artifactLocation": {"uri": _uri(Path(place.file))},

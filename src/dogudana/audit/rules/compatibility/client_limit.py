@@ -26,12 +26,14 @@ from dogudana.text import Phrase
         "シェルフファイルの `max_tokens` や `timeout` を下げるか、"
         "クライアントの上限を上げてください。",
     ),
-    bad=Example(GET_ORDER, targets=["codex"]),
-    good=Example(GET_ORDER, targets=["claude-desktop"]),
+    bad=Example(GET_ORDER, targets=["codex"], timeout=120),
+    good=Example(GET_ORDER, targets=["claude-desktop"], timeout=120),
 )
 def client_limit(scope: Scope) -> Iterator[Hit]:
+    # Unless somebody set it, a result's size is fitted to the client that is connected.
+    sizes = (tool.policy.max_tokens for tool in scope.tools if tool.policy.sets_max_tokens)
     allowed = {
-        Size.RESULT_TOKENS: max((tool.policy.max_tokens for tool in scope.tools), default=0),
+        Size.RESULT_TOKENS: max(sizes, default=0),
         Size.SECONDS: max((tool.policy.timeout for tool in scope.tools), default=0),
     }
     for size, amount in allowed.items():

@@ -18,7 +18,8 @@ DROP_IT = Phrase(
 _STATES = Phrase("1: open, 2: shipped, 3: cancelled", "1: 受付、2: 発送済み、3: 取消")
 _QUANTITY = re.compile(
     r"\b(?:number of|count|size|rate|version|days?|hours?|minutes?|seconds?|degrees?|pixels?|width"
-    r"|height|scale|limit|year|month|quarter|level|rating|depth)\b|[数率秒分日月年%]|時間|サイズ",
+    r"|height|scale|limit|year|month|quarter|level|rating|depth)\b"
+    r"|[数率秒%]|(?<!区)[分日月年](?![類区])|時間|サイズ",
     re.I,
 )
 
