@@ -363,9 +363,9 @@ APP = """\
 from mcp.server.mcpserver import MCPServer
 from pydantic_ai import Tool
 
-def get_a(x: int): ...
-def get_b(x: int): ...
-def get_c(x: int): ...
+def get_a(x: int): "Looks it up."
+def get_b(x: int): "Looks it up."
+def get_c(x: int): "Looks it up."
 
 server = MCPServer("app")
 server.tool()(get_c)
