@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 
 from dogudana import Context, Result, Shelf, ToolError
 from dogudana.core import UnreachableError
-from dogudana.store import approvals, calls, keys
+from dogudana.store import approvals, calls, keys, outcomes
 from tests.support.scripted_source import DESTRUCTIVE, Scripted
 
 FATES = st.sampled_from(["ok", "ok", "ok", "refused", "crash", "unsent", "lost"])
@@ -137,7 +137,7 @@ class Desk(Machine):
         name = next(iter(self.doubted))
         held, action = keys.in_doubt(self.store, self.name)[0], self.doubted.pop(name)
         assert action_of(held) == action
-        assert keys.settle(self.store, held.call_id, happened=happened, by="hanako", note="")
+        assert outcomes.settle(self.store, held.call_id, happened=happened, by="hanako")
         if happened:
             self.done[name] = action, None
 
@@ -211,7 +211,7 @@ class Tasks(Machine):
     @rule()
     def settle(self):
         held = self.steps_in_doubt()[0]
-        assert keys.settle(self.store, held.call_id, happened=True, by="hanako", note="")
+        assert outcomes.settle(self.store, held.call_id, happened=True, by="hanako")
 
     @invariant()
     def each_step_is_made_once_and_in_order(self):

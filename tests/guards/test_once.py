@@ -4,7 +4,7 @@ import time
 import pytest
 
 from dogudana.core import Client, digest
-from dogudana.store import database, keys
+from dogudana.store import database, keys, outcomes
 from dogudana.store.database import Store, StoreError
 
 pytestmark = pytest.mark.anyio
@@ -146,7 +146,7 @@ async def test_a_time_out_stays_unknown_until_a_person_settles_it(till, happened
     assert held.call_id in problem.hint and len(till.effects) == 1
     with till.shelf.store.writing() as connection:
         connection.execute(keys.keys.update().values(lifetime=None))
-    assert keys.settle(till.shelf.store, held.call_id, happened=happened, by="hanako", note="")
+    assert outcomes.settle(till.shelf.store, held.call_id, happened=happened, by="hanako")
     once(till)
     assert (await till.refund(seconds=1)).ok
     assert len(till.effects) == (1 if happened else 2)

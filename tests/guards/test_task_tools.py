@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy
 
 from dogudana import Context, Shelf, ToolError
-from dogudana.store import approvals, calls, keys
+from dogudana.store import approvals, calls, keys, outcomes
 from tests.support.changing_server import DESTRUCTIVE, Changing, tool
 
 pytestmark = pytest.mark.anyio
@@ -188,7 +188,7 @@ def test_a_kill_at_any_step_doubles_nothing(store_location, tmp_path, monkeypatc
             assert result.error.code == "OUTCOME_UNKNOWN"
             (step,) = (held for held in keys.in_doubt(store) if held.tool != "get_closed")
             happened = next(iter(step.arguments.values())) in before
-            keys.settle(store, step.call_id, happened=happened, by="hanako", note="")
+            outcomes.settle(store, step.call_id, happened=happened, by="hanako")
             shelf.call_sync("get_closed", customer)
         assert before + shelf.effects == [effect.replace("kim", f"c{moment}") for effect in ALL]
         if child.exitcode == 0:

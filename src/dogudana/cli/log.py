@@ -8,8 +8,8 @@ from dogudana.cli.options import duration, format_option, with_shelf
 from dogudana.cli.output import say, show, show_json, show_table
 from dogudana.core import JsonObject, compact
 from dogudana.shelf import Shelf
-from dogudana.store import calls
-from dogudana.store.calls import CallRow
+from dogudana.store import call_search, outcomes
+from dogudana.store.call_search import Account
 from dogudana.text import Phrase, SetupError, moment, shorten
 
 NO_CALLS = Phrase("No calls are logged in {place}.", "{place} に該当する呼び出しはありません。")
@@ -26,10 +26,6 @@ HEADINGS = (
     Phrase("Outcome", "結果"),
     Phrase("Arguments", "引数"),
 )
-OK = Phrase("ok", "成功")
-DRY_RUN = Phrase("dry run", "試行")
-REPEAT = Phrase("repeat", "再送")
-UNFINISHED = Phrase("unfinished", "未完了")
 
 
 @click.command()
@@ -61,14 +57,13 @@ def command(
     if id:
         _show_one(shelf, id, output_format)
         return
-    rows = calls.find(
-        shelf.store,
-        shelf=shelf.name or None,
-        tool=tool,
-        ok=False if failed else None,
+    query = call_search.Query(
+        shelf.name or None,
+        {"tool": tool} if tool else {},
+        outcome="unsuccessful" if failed else None,
         since=since and time.time() - since,
-        limit=limit,
-    )[::-1]
+    )
+    rows = call_search.search(shelf.store, query, limit=limit, exhaustive=True).calls[::-1]
     if output_format == "json":
         for row in rows:
             show_json(_as_json(row), one_line=True)
@@ -81,7 +76,7 @@ def command(
 
 
 def _show_one(shelf: Shelf, id: str, output_format: str) -> None:
-    if (row := calls.get(shelf.store, id)) is None:
+    if (row := call_search.get(shelf.store, id)) is None:
         raise SetupError(NO_SUCH_CALL(place=shelf.store.place, id=id))
     if output_format == "json":
         show_json(_as_json(row), one_line=True)
@@ -91,14 +86,16 @@ def _show_one(shelf: Shelf, id: str, output_format: str) -> None:
             show(f"{name}: {value if isinstance(value, str) else compact(value)}")
 
 
-def _as_json(row: CallRow) -> JsonObject:
-    took = row["milliseconds"]
-    return {**row, "at": moment(row["at"]), "milliseconds": took and round(took, 3)}
+def _as_json(row: Account) -> JsonObject:
+    took, settled_at = row["milliseconds"], row["settled_at"]
+    shown = {name: value for name, value in row.items() if name not in ("ends_by", "settled")}
+    times = {"at": moment(row["at"]), "settled_at": settled_at and moment(settled_at)}
+    return shown | times | {"milliseconds": took and round(took, 3)}
 
 
-def _cells(row: CallRow, shelf: Shelf) -> list[object]:
-    fine = DRY_RUN if row["dry_run"] else REPEAT if row["replayed"] else OK
-    said = (fine if row["ok"] else UNFINISHED).say(shelf.language)
-    outcome = said if row["ok"] else row["error"] or said
+def _cells(row: Account, shelf: Shelf) -> list[object]:
+    outcome = outcomes.NAMES[row["outcome"]].say(shelf.language)
+    if detail := row["settled_by"] or row["error"]:
+        outcome += f" ({detail})"
     arguments = shorten(compact(row["arguments"]), 80)
     return [moment(row["at"]), row["id"], row["tool"], row["role"], outcome, arguments]

@@ -6,7 +6,8 @@ from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import say, show, show_json, show_table
 from dogudana.core import compact
 from dogudana.shelf import Shelf
-from dogudana.store import keys
+from dogudana.store import call_search, outcomes
+from dogudana.store.outcomes import Outcome
 from dogudana.text import Phrase, SetupError, moment, os_user
 
 NONE_IN_DOUBT = Phrase("No write is in doubt.", "結果が不明な書き込みはありません。")
@@ -17,16 +18,8 @@ SAY_WHICH = Phrase(
     "--not-happened を付けて実行してください。",
 )
 NOT_IN_DOUBT = Phrase(
-    "{id} is not in doubt. `dogudana settle` lists the writes that are.",
-    "{id} は結果不明の書き込みではありません。`dogudana settle` で一覧を確認できます。",
-)
-HAPPENED = Phrase(
-    "{by} confirmed that it happened. A repeat runs nothing.",
-    "{by} が反映済みと確認しました。繰り返しても実行されません。",
-)
-NOT_HAPPENED = Phrase(
-    "{by} confirmed that it did not happen. It can be made again.",
-    "{by} が未反映と確認しました。もう一度実行できます。",
+    "{id} is not in doubt. `dogudana settle` lists the writes that are. {instead}",
+    "{id} は結果不明の書き込みではありません。`dogudana settle` で一覧を確認できます。{instead}",
 )
 HEADINGS = (
     Phrase("Id", "ID"),
@@ -42,24 +35,26 @@ HEADINGS = (
 @format_option()
 @with_shelf(optional=True)
 def command(shelf: Shelf, id: str | None, happened: bool | None, output_format: str) -> None:
-    """List the keyed writes whose outcome is unknown, or say what became of the one with ID."""
+    """List the writes whose outcome is unknown, or say what became of the one with ID."""
     if id is None and happened is None:
         _list(shelf, output_format)
         return
     if id is None or happened is None:
         raise SetupError(SAY_WHICH(id=id or "ID"))
-    note = (HAPPENED if happened else NOT_HAPPENED).say(shelf.language, by=os_user())
-    if not keys.settle(shelf.store, id, happened=happened, by=os_user(), note=note):
-        raise SetupError(NOT_IN_DOUBT(id=id))
+    if not outcomes.settle(shelf.store, id, happened=happened, by=os_user()):
+        call = call_search.get(shelf.store, id)
+        instead = outcomes.meaning(call["outcome"], call["settled_by"]) if call else ""
+        raise SetupError(NOT_IN_DOUBT(id=id, instead=instead))
     if output_format == "json":
         show_json({"id": id, "happened": happened})
     else:
-        show(f"{id}: {note}")
+        verdict = Outcome.HAPPENED if happened else Outcome.NOT_HAPPENED
+        show(f"{id}: {outcomes.meaning(verdict, os_user()).say(shelf.language)}")
 
 
 def _list(shelf: Shelf, output_format: str) -> None:
-    found = keys.in_doubt(shelf.store, shelf.name or None)
-    rows = [(held.call_id, moment(held.started_at), held.tool, held.arguments) for held in found]
+    found = call_search.each(shelf.store, outcomes.in_doubt(shelf.store, shelf.name or None))
+    rows = [(call["id"], moment(call["at"]), call["tool"], call["arguments"]) for call in found]
     if output_format == "json":
         show_json([dict(zip(("id", "at", "tool", "arguments"), row, strict=True)) for row in rows])
     elif rows:

@@ -6,16 +6,11 @@ from dogudana.agent import Run
 from dogudana.agent.loop import CUTS
 from dogudana.cli.output import said, say
 from dogudana.core import JsonObject, compact
+from dogudana.store.outcomes import meaning
 from dogudana.text import Phrase, shorten
 
-STOPS = {
-    None: Phrase("unfinished", "未完了"),
-    "done": Phrase("done", "完了"),
-    "max_rounds": Phrase("cut short", "打ち切り"),
-    "approval": Phrase("awaits approval", "承認待ち"),
-    "error": Phrase("failed", "失敗"),
-}
 ROUND = Phrase("Round {round} ({model})", "ラウンド {round}（{model}）")
+DECIDED_BY = Phrase(" {by} decided its request.", "承認依頼は {by} が判断しました。")
 TOTALS = Phrase(
     "{id}: answered by {model}; rounds: {rounds}; "
     "tokens: {input:,} in, {cached:,} cached, {output:,} out",
@@ -54,6 +49,10 @@ def lines_of(entry: JsonObject, *, limit: int | None = None) -> Iterator[str]:
             yield f"  {fitted(entry['text'])}"
         for call in entry["calls"]:
             yield f"  → {fitted(call['tool'] + ' ' + compact(call['arguments']))}"
+            if "outcome" in call:
+                outcome = said(meaning(call["outcome"], call["settled_by"]))
+                decider = said(DECIDED_BY(by=call["decided_by"])) if call["decided_by"] else ""
+                yield f"    {call['id']}: {fitted(outcome + decider)}"
     else:
         yield entry["text"]
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from dogudana.agent.progress import STOPS
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import said, show, show_json
-from dogudana.cli.transcripts import STOPS, show_ending
+from dogudana.cli.transcripts import show_ending
 from dogudana.text import shorten
 
 if TYPE_CHECKING:

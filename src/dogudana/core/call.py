@@ -113,6 +113,8 @@ class Trace:
     approval_id: str | None = None
     dry_run: bool = False
     replayed: bool = False
+    first_id: str | None = None
+    """The earlier call that holds this one's key."""
     truncated: bool = False
     traceback: str | None = None
     started_at: float = field(default_factory=time.time)

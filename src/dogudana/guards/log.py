@@ -83,6 +83,8 @@ def row_of(call: Call, shelf: str, result: Result | None = None) -> CallRow:
         "parent_id": call.parent.id if call.parent else None,
         "run_id": call.client.run_id,
         "traceback": traceback and traceback[-LONGEST_TRACEBACK:],
+        "first_id": trace.first_id,
+        "ends_by": None if result else time.time() + tool.policy.timeout,
     }
 
 

@@ -1,28 +1,59 @@
 """Reading the call log in a time that does not grow with it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
-from dogudana.core import Code, JsonObject
-from dogudana.store.calls import CallRow, calls, typed
-from dogudana.store.database import Store
+from dogudana.core import JsonObject
+from dogudana.store.approvals import approvals
+from dogudana.store.calls import CallRow, calls
+from dogudana.store.database import Store, containing, storable
+from dogudana.store.keys import keys
+from dogudana.store.outcomes import Outcome, outcome
 
-STRETCH = 100_000
-"""How many calls one search looks through for what no index finds."""
+STRETCH = 50_000
+"""How many calls one statement looks through for what no index finds."""
+SEARCH_SECONDS = 0.6
+"""After this long, a search starts no further stretch."""
 MOST_NAMES = 20_000
-INDEXED = ("tool", "run_id", "parent_id", "approval_id")
+LINKS = ("run_id", "parent_id", "approval_id", "first_id")
 
-OUTCOMES: dict[str, sa.ColumnElement[bool]] = {
-    "ok": calls.c.ok.is_(True),
-    "failed": calls.c.ok.is_(False) & (calls.c.error != Code.APPROVAL_REQUIRED.value),
-    "held": calls.c.error == Code.APPROVAL_REQUIRED.value,
-    "unfinished": calls.c.ok.is_(None),
+TRAITS: dict[str, sa.ColumnElement[bool]] = {
+    "unsuccessful": calls.c.ok.is_(False),
     "truncated": calls.c.truncated.is_(True),
     "repaired": calls.c.repairs.is_not(None),
 }
+_LINK_BY_PREFIX = {"call": "id", "run": "run_id", "apr": "approval_id"}
+
+
+class Account(CallRow):
+    """A logged call, and what became of it."""
+
+    outcome: str
+    settled: str | None
+    settled_by: str | None
+    settled_at: float | None
+    decided_by: str | None
+    """Who decided its request for approval."""
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    shelf: str | None
+    """None is every shelf."""
+    equal: Mapping[str, str] = field(default_factory=dict)
+    """By column: `tool`, or one of `LINKS`."""
+    like: Mapping[str, str] = field(default_factory=dict)
+    """By column: text that it holds, in any case."""
+    text: str = ""
+    """Words, each of which must be somewhere in the call. A whole id is looked up."""
+    outcome: str | None = None
+    """An `Outcome`, or one of `TRAITS`."""
+    since: float | None = None
 
 
 class Logged(NamedTuple):
@@ -43,6 +74,8 @@ class Logged(NamedTuple):
     replayed: bool
     repairs: list[JsonObject] | None
     faults: list[str] | None
+    message: str | None
+    outcome: str
 
 
 class Place(NamedTuple):
@@ -54,7 +87,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    calls: list[CallRow]
+    calls: list[Account]
     """Newest first."""
     more: Place | None
     """Where the search would go on, unless it has reached the start of the log."""
@@ -63,7 +96,7 @@ class Found:
 def latest(store: Store, shelf: str, *, limit: int, since: float = 0) -> list[Logged]:
     """The last calls, in the order in which they were made. An eval's are not real use."""
     query = (
-        sa.select(*(calls.c[name] for name in Logged._fields))
+        sa.select(*(calls.c[name] for name in Logged._fields[:-1]), outcome())
         .where(calls.c.shelf == shelf, calls.c.at >= since, calls.c.caller != "eval")
         .order_by(calls.c.at.desc())
         .limit(limit)
@@ -84,36 +117,112 @@ def tools_called(store: Store, shelf: str) -> set[str] | None:
     return found - {None} if None in found else None
 
 
+def get(store: Store, id: str) -> Account | None:
+    """A write whose key is in doubt is found even after its row has left the log."""
+    with store.reading() as connection:
+        if found := _read(connection, _select().where(calls.c.id == storable(id))):
+            return found[0]
+        lone = keys.select().filter_by(call_id=storable(id), done_at=None)
+        if not (key := connection.execute(lone).first()):
+            return None
+    known = {"id": id, "at": key.started_at, "outcome": Outcome.IN_DOUBT.value, "attempts": 1}
+    known |= {name: getattr(key, name) for name in ("shelf", "tool", "arguments")}
+    blank = dict.fromkeys(Account.__annotations__)
+    return cast(Account, blank | known | {"caller": key.caller or ""})
+
+
+def each(store: Store, ids: Sequence[str]) -> list[Account]:
+    return [call for id in ids if (call := get(store, id))]
+
+
+def under_approvals(store: Store, shelf: str | None, ids: Sequence[str]) -> dict[str, Account]:
+    """The latest call that each of these approvals let through, without the calls that it made."""
+    shelves = sa.select(approvals.c.shelf).where(approvals.c.id.in_(ids))
+    query = _select().where(
+        calls.c.shelf.in_([shelf] if shelf else shelves),
+        calls.c.approval_id.in_(ids),
+        outcome() != Outcome.HELD.value,
+    )
+    with store.reading() as connection:
+        found = sorted(_read(connection, query), key=lambda call: call["at"])
+    parents = {(call["approval_id"], call["id"]) for call in found}
+    return {
+        call["approval_id"]: call
+        for call in found
+        if call["approval_id"] and (call["approval_id"], call["parent_id"]) not in parents
+    }
+
+
 def search(
     store: Store,
-    shelf: str,
-    equal: Mapping[str, str],
+    query: Query,
     *,
-    outcome: str | None = None,
     before: Place | None = None,
     limit: int = 50,
+    exhaustive: bool = False,
 ) -> Found:
-    """Calls whose columns have these values. A short page may still have `more`."""
-    indexed = [calls.c.shelf == shelf]
-    indexed += (calls.c[name] == equal[name] for name in equal if name in INDEXED)
-    others = [calls.c[name] == equal[name] for name in equal if name not in INDEXED]
-    if outcome:
-        others.append(OUTCOMES[outcome])
+    """Unless it is `exhaustive`, it stops in time, and so a short page may still have `more`."""
+    indexed, others = list(_indexed(query)), list(_unindexed(query))
+    deadline = time.monotonic() + SEARCH_SECONDS
     newest_first = calls.c.at.desc()
+    found: list[Account] = []
     with store.reading() as connection:
-        floor = None
-        if others:
-            times = sa.select(calls.c.at).where(*indexed).order_by(newest_first)
-            times = times.where(calls.c.at < before.at) if before else times
-            floor = connection.scalar(times.offset(STRETCH).limit(1))
-        query = sa.select(calls).where(*indexed, *others)
-        if floor is not None:
-            query = query.where(calls.c.at >= floor)
-        if before:
-            is_earlier = (calls.c.at < before.at) | (calls.c.id < before.id)
-            query = query.where(calls.c.at <= before.at, is_earlier)
-        query = query.order_by(newest_first, calls.c.id.desc()).limit(limit + 1)
-        rows = [typed(row) for row in connection.execute(query)]
-    if len(rows) > limit:
-        return Found(rows[:limit], Place(rows[limit - 1]["at"], rows[limit - 1]["id"]))
-    return Found(rows, None if floor is None else Place(floor))
+        while True:
+            bounds, floor = [], None
+            if others and not exhaustive:
+                times = sa.select(calls.c.at).where(*indexed).order_by(newest_first)
+                times = times.where(calls.c.at < before.at) if before else times
+                floor = connection.scalar(times.offset(STRETCH).limit(1))
+            if floor is not None:
+                bounds.append(calls.c.at >= floor)
+            if before:
+                is_earlier = (calls.c.at < before.at) | (calls.c.id < before.id)
+                bounds += (calls.c.at <= before.at, is_earlier)
+            stretch = _select().where(*bounds, *indexed, *others)
+            stretch = stretch.order_by(newest_first, calls.c.id.desc())
+            found += _read(connection, stretch.limit(limit + 1 - len(found)))
+            if len(found) > limit:
+                return Found(found[:limit], Place(found[limit - 1]["at"], found[limit - 1]["id"]))
+            before = None if floor is None else Place(floor)
+            if before is None or time.monotonic() >= deadline:
+                return Found(found, before)
+
+
+def _indexed(query: Query) -> Iterator[sa.ColumnElement[bool]]:
+    if query.shelf is not None:
+        yield calls.c.shelf == query.shelf
+    for name, value in query.equal.items():
+        yield calls.c[name] == storable(value)
+    if (column := _column_of_id(query.text)) is not None:
+        yield column == query.text
+    if query.since is not None:
+        yield calls.c.at >= query.since
+
+
+def _unindexed(query: Query) -> Iterator[sa.ColumnElement[bool]]:
+    for name, value in query.like.items():
+        is_quoted = len(value) > 1 and value[0] == value[-1] == '"'
+        yield calls.c[name] == value[1:-1] if is_quoted else containing(value, calls.c[name])
+    if query.text and _column_of_id(query.text) is None:
+        searched = ("arguments", "tool", "caller", "error", "message", "id")
+        for word in query.text.split():
+            yield containing(word, *(calls.c[name] for name in searched))
+    if query.outcome:
+        yield TRAITS.get(query.outcome, outcome() == query.outcome)
+
+
+def _column_of_id(text: str) -> sa.ColumnElement[str] | None:
+    if not (id := re.fullmatch(r"(call|run)_[0-9a-f]{16}|(apr)_[0-9a-f]{12}", text)):
+        return None
+    return calls.c[_LINK_BY_PREFIX[id[1] or id[2]]]
+
+
+def _select() -> sa.Select[*tuple[Any, ...]]:
+    decider = sa.select(approvals.c.decided_by).where(approvals.c.id == calls.c.approval_id)
+    return sa.select(
+        calls, outcome().label("outcome"), decider.scalar_subquery().label("decided_by")
+    )
+
+
+def _read(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[Account]:
+    return [cast(Account, row._asdict()) for row in connection.execute(query)]

@@ -39,6 +39,8 @@ class CallRow(TypedDict):
     parent_id: str | None
     run_id: str | None
     traceback: str | None
+    first_id: str | None
+    ends_by: float | None
 
 
 calls = sa.Table(
@@ -70,7 +72,18 @@ calls = sa.Table(
     sa.Column("parent_id", sa.Text),
     sa.Column("run_id", sa.Text),
     sa.Column("traceback", sa.Text),
+    # The earlier call that held this one's key: it repeats that one, resumes it or yields to it.
+    sa.Column("first_id", sa.Text),
+    # When a write's time limit passes.
+    sa.Column("ends_by", sa.Double),
+    # The outcome that ended its doubt. `put` never writes these three.
+    sa.Column("settled", sa.Text),
+    sa.Column("settled_by", sa.Text),
+    sa.Column("settled_at", sa.Double),
 )
+
+CUT_OFF = "settled IS NULL AND (ok IS NULL OR error IN ('OUTCOME_UNKNOWN', 'CANCELLED'))"
+"""The condition of a partial index, which a query must repeat to the letter."""
 
 _FREE_TEXT = ("tool", "caller", "error", "message", "hint", "traceback")
 _JSON = frozenset({"arguments", "repairs", "faults"})
@@ -109,14 +122,14 @@ def _upsert(names: tuple[str, ...], is_sqlite: bool) -> str:
     return f"{insert} ON CONFLICT (id) DO UPDATE SET {changes}"
 
 
-def typed(row: sa.Row[*tuple[Any, ...]]) -> CallRow:
+def _typed(row: sa.Row[*tuple[Any, ...]]) -> CallRow:
     return cast(CallRow, row._asdict())
 
 
 def get(store: Store, id: str) -> CallRow | None:
     with store.reading() as connection:
         row = connection.execute(calls.select().where(calls.c.id == storable(id))).first()
-    return typed(row) if row else None
+    return _typed(row) if row else None
 
 
 def find(
@@ -139,7 +152,7 @@ def find(
     if since is not None:
         query = query.where(calls.c.at >= since)
     with store.reading() as connection:
-        return [typed(row) for row in connection.execute(query)]
+        return [_typed(row) for row in connection.execute(query)]
 
 
 def prune(store: Store, shelf: str | None, before: float) -> int:

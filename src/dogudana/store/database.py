@@ -221,6 +221,16 @@ def storable(text: str) -> str:
     return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
 
 
+def containing(text: str, *columns: sa.Column[Any]) -> sa.ColumnElement[bool]:
+    """Whether any of them holds the text, in any case. SQLite knows the cases of ASCII alone."""
+
+    def holds(column: sa.Column[Any]) -> sa.ColumnElement[bool]:
+        spelt = stored_json(text)[1:-1] if isinstance(column.type, sa.JSON) else storable(text)
+        return sa.cast(column, sa.Text).icontains(spelt, autoescape=True)
+
+    return sa.or_(*map(holds, columns))
+
+
 def _url(location: str) -> sa.URL:
     if "://" not in location:
         return sa.URL.create("sqlite", database=str(user_path(location).resolve()))

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from dogudana.core import Json
 from dogudana.store.calls import calls
-from dogudana.store.database import Store, metadata, storable
+from dogudana.store.database import Store, metadata
 
 LEASE_SECONDS = 5
 
@@ -108,9 +108,11 @@ def take_step(
 def take_over(connection: sa.Connection, call_id: str) -> None:
     """Release an interrupted call's keys, in the transaction that takes them again."""
     if not connection.execute(
-        keys.delete().filter_by(call_id=call_id).where(_is_in_doubt())
+        keys.delete().filter_by(call_id=call_id).where(is_in_doubt())
     ).rowcount:
         raise KeyTakenError
+    interrupted = calls.update().filter_by(id=call_id)
+    connection.execute(interrupted.values(settled="resumed", settled_at=time.time()))
 
 
 def alias(store: Store, first: Held, others: Sequence[str]) -> None:
@@ -144,22 +146,19 @@ def free(connection: sa.Connection, call_id: str) -> None:
 
 def in_doubt(store: Store, shelf: str | None = None) -> list[Held]:
     """One for each call, the oldest first."""
-    query = keys.select().where(_is_in_doubt()).order_by(keys.c.started_at)
+    query = keys.select().where(is_in_doubt()).order_by(keys.c.started_at)
     with store.reading() as connection:
         rows = connection.execute(query if shelf is None else query.where(keys.c.shelf == shelf))
         return list({row.call_id: Held(*row) for row in rows}.values())
 
 
-def settle(store: Store, call_id: str, *, happened: bool, by: str, note: str) -> bool:
-    """Whether the call was in doubt. `note` becomes the message of its row in the log."""
-    doubted = sa.and_(keys.c.call_id == storable(call_id), _is_in_doubt())
-    done = keys.update().values(done_at=time.time(), settled_by=storable(by))
-    with store.writing() as connection:
-        if not connection.execute((done if happened else keys.delete()).where(doubted)).rowcount:
-            return False
-        _release_steps(connection, call_id)
-        logged = calls.update().where(calls.c.id == call_id)
-        connection.execute(logged.values(ok=happened, message=storable(note)))
+def settle(connection: sa.Connection, call_id: str, *, happened: bool, by: str) -> bool:
+    """Whether the call had a key in doubt."""
+    doubted = sa.and_(keys.c.call_id == call_id, is_in_doubt())
+    done = keys.update().values(done_at=time.time(), settled_by=by)
+    if not connection.execute((done if happened else keys.delete()).where(doubted)).rowcount:
+        return False
+    _release_steps(connection, call_id)
     return True
 
 
@@ -182,5 +181,5 @@ def _has_lapsed() -> sa.ColumnElement[bool]:
     return sa.func.coalesce(keys.c.done_at + keys.c.lifetime, now + 1) <= now
 
 
-def _is_in_doubt() -> sa.ColumnElement[bool]:
+def is_in_doubt() -> sa.ColumnElement[bool]:
     return sa.and_(keys.c.done_at.is_(None), keys.c.alive_until <= time.time())

@@ -37,14 +37,17 @@ def begin(store: Store, shelf: str, person: str, token_id: str | None) -> str:
     return secret
 
 
-def person_of(store: Store, shelf: str, secret: str) -> str | None:
-    """None once the session has ended, or its token has been revoked."""
+def person_of(store: Store, shelf: str, secret: str, *, by_link: bool = True) -> str | None:
+    """None once the session has ended, or its token has been revoked.
+
+    Unless `by_link`, a session that a printed link began does not count.
+    """
     is_live = sa.exists().where(tokens.c.id == sessions.c.token_id, tokens.c.revoked_at.is_(None))
     query = sa.select(sessions.c.person).where(
         sessions.c.digest == digest(secret),
         sessions.c.shelf == shelf,
         sessions.c.expires_at > time.time(),
-        sessions.c.token_id.is_(None) | is_live,
+        sessions.c.token_id.is_(None) | is_live if by_link else is_live,
     )
     with store.reading() as connection:
         person: str | None = connection.scalar(query)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from dogudana.store import evals as evals
     from dogudana.store import keys as keys
     from dogudana.store import logins as logins
+    from dogudana.store import outcomes as outcomes
     from dogudana.store import pages as pages
     from dogudana.store import quotas as quotas
     from dogudana.store import rates as rates

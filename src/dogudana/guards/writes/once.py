@@ -35,10 +35,7 @@ REPEAT = Phrase(
     "This call already ran at {at}, and was not run again. This is its result from then.",
     "この呼び出しは {at} に実行済みのため、再実行していません。これはそのときの結果です。",
 )
-SETTLED = Phrase(
-    "A person confirmed that this call took effect. Its result was lost.",
-    "この呼び出しは反映済みだと担当者が確認しました。結果は残っていません。",
-)
+SETTLED = Phrase("{outcome} Its result was lost.", "{outcome}結果は残っていません。")
 CONFLICT = Phrase(
     "{tool} was already called at {at} with the same {key} but other arguments.",
     "{tool} は {at} に、同じ {key} と別の引数で呼び出されています。",
@@ -59,13 +56,12 @@ TELL_THE_USER = Phrase(
     "何も実行していません。結果はその呼び出し元だけのものです。ユーザーに伝えてください。",
 )
 IN_DOUBT = Phrase(
-    "The same action was started at {at}, and it is not known whether it took effect.",
-    "同じ操作が {at} に開始されましたが、反映されたかどうかは不明です。",
+    "The same action was started at {at}. {outcome}", "同じ操作が {at} に開始されました。{outcome}"
 )
 SETTLE_IT = Phrase(
-    "Do not repeat it. Ask the user to check, and to record the answer with "
+    "Do not repeat it. Ask the user to check, and to record the answer in the console or with "
     "`dogudana settle {id}`.",
-    "繰り返さないでください。ユーザーに確認を頼み、結果を `dogudana settle {id}` で"
+    "繰り返さないでください。ユーザーに確認を頼み、結果をコンソールか `dogudana settle {id}` で"
     "記録してもらってください。",
 )
 RUNNING = Phrase(
@@ -87,6 +83,7 @@ async def once(call: Call, proceed: Proceed, *, storage: Storage) -> Result:
     deadline = time.monotonic() + call.tool.policy.timeout
     while True:
         first = await asyncio.to_thread(earlier_action, call, storage)
+        call.trace.first_id = first.call_id if first else None
         if first is None or can_resume(call, first):
             try:
                 return await proceed(replace(call, resumes=first.call_id) if first else call)
@@ -179,7 +176,9 @@ def refusal_for(call: Call, first: Held) -> Problem | None:
     """None if the call repeats a finished one of the same caller."""
     language, at = call.language, moment(first.started_at)
     if first.done_at is None and not first.is_running:
-        message, hint = IN_DOUBT.say(language, at=at), SETTLE_IT.say(language, id=first.call_id)
+        outcome = tables.outcomes.meaning(tables.outcomes.Outcome.IN_DOUBT)
+        message = IN_DOUBT.say(language, at=at, outcome=outcome)
+        hint = SETTLE_IT.say(language, id=first.call_id)
         return Problem(Code.OUTCOME_UNKNOWN, Category.INTERNAL, message, hint)
     if not _is_own(call, first):
         # Whatever the arguments, or the answer would tell what the other caller sent.
@@ -208,8 +207,10 @@ def _replayed(call: Call, first: Held) -> Result:
     at = moment(first.started_at)
     notice = {"repeated": True, "first_ran_at": at, "hint": REPEAT.say(call.language, at=at)}
     if first.result is None:
+        outcome = tables.outcomes.meaning(tables.outcomes.Outcome.HAPPENED, first.settled_by)
+        message = SETTLED.say(call.language, outcome=outcome)
         # Structured content, which the gateway marks as ours, keeps the output schema true.
-        return replace(Result.of({"message": SETTLED.say(call.language)}), notices=(notice,))
+        return replace(Result.of({"message": message}), notices=(notice,))
     content, structured, extra, wrapped, *errors = load_json(first.result)
     error = next((Problem(**e | {"category": Category(e["category"])}) for e in errors), None)
     return Result(tuple(content), structured, error, extra, wrapped, (notice,))
