@@ -1,6 +1,7 @@
 """Other people's text, made fit to show to a person."""
 
 import getpass
+import re
 import unicodedata
 from datetime import UTC, datetime
 from functools import cache
@@ -10,13 +11,24 @@ _HIDDEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Co", "Zl", "Zp"})
 _BLANKS = frozenset(
     map(chr, (0x34F, 0x115F, 0x1160, 0x3164, 0xFFA0, *range(0xFE00, 0xFE0E)))
 ) | frozenset(map(chr, range(0xE0100, 0xE01F0)))
+_EMOJI = "\u2190-\u21ff\u2600-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff"
+_KANJI = "\u3400-\u9fff\U00020000-\U000323af"
+# A joiner between two emoji, and the one selector that picks a kanji's variant.
+_PART_OF_A_GLYPH = re.compile(
+    f"(?:(?<=[{_EMOJI}])|(?<=[{_EMOJI}]\ufe0f))\u200d(?=[{_EMOJI}])"
+    f"|(?<=[{_KANJI}])[\ufe00-\ufe02\U000e0100-\U000e011f]"
+)
 
 
 def visible(text: str) -> str:
     """Spell out control and invisible characters, so that none steers a terminal or hides."""
     if text.isprintable() and (text.isascii() or _BLANKS.isdisjoint(text)):
         return text
-    return "".join(f"<U+{ord(c):04X}>" if _is_hidden(c) else c for c in text.replace("\r\n", "\n"))
+    text = text.replace("\r\n", "\n")
+    drawn = {match.start() for match in _PART_OF_A_GLYPH.finditer(text)}
+    return "".join(
+        f"<U+{ord(c):04X}>" if _is_hidden(c) and at not in drawn else c for at, c in enumerate(text)
+    )
 
 
 def _is_hidden(character: str) -> bool:
