@@ -25,7 +25,8 @@ def test_the_printed_link_logs_in_and_other_hosts_and_origins_are_refused(comman
     with started(*command, SUPPORT) as link, client() as browser:
         home = link.partition("/login")[0]
         assert browser.get(home).status_code == 401
-        assert id in browser.get(link).text and id in browser.get(home).text
+        first = browser.get(link)
+        assert id in first.text and id in browser.get(first.url).text
         assert browser.get(link, headers={"Host": "rebound.example"}).status_code == 421
         assert browser.get(home, headers={"Origin": "http://other.example"}).status_code == 403
 
@@ -46,8 +47,9 @@ def test_requests_and_figures_show_while_no_server_starts(tmp_path):
     id = request(Shelf("down"))
     write(Shelf("down"), [row("get_order")])
     with started("console", "--port", 0, cwd=tmp_path) as link, client() as browser:
-        assert id in browser.get(link).text
-        assert "no-such-server" in browser.get(link.partition("login")[0] + "shelf").text
+        first = browser.get(link)
+        assert id in first.text and "no-such-server" in first.text
+        assert "no-such-server" in browser.get(first.url.join("shelf")).text
     done = cli("insights", cwd=tmp_path)
     assert "get_order" in done.stdout and "no-such-server" in done.stderr
 

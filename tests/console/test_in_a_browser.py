@@ -1,9 +1,12 @@
 """The approval journey in Chromium, against the real command."""
 
 import json
+import re
 import sqlite3
+import threading
 import time
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -12,12 +15,10 @@ from dogudana import Shelf
 from dogudana.console.app import SHELF_PAGES
 from dogudana.store import approvals, tokens
 from tests.support import cli
-from tests.support.console import SUPPORT, chromium, started
+from tests.support.console import SUPPORT, open_page, started
 from tests.support.logs import request, support_desk, write
 
 PHONE = {"width": 360, "height": 740}
-
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
@@ -28,16 +29,8 @@ def link():
 
 @pytest.fixture
 def page(link):
-    """A script that breaks, a blocked resource or a request to elsewhere fails the test."""
-    faults, origin = [], link.partition("/console")[0]
-    with chromium() as browser:
-        page = browser.new_page(timezone_id="Asia/Tokyo")
-        page.set_default_timeout(60_000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
-        yield page
-    assert not faults
+    with open_page(link) as opened:
+        yield opened
 
 
 def refund(order_id):
@@ -60,7 +53,7 @@ def test_a_request_appears_is_approved_and_runs_once(page, link, tmp_path):
     card.get_by_role("button", name="Approve").click()
     expect(page.get_by_role("status")).to_contain_text("Approved refund_payment")
     assert refund("ord_81")["ok"]
-    expect(page.locator("#recent")).to_contain_text("spent")
+    expect(page.locator("#recent")).to_contain_text("ran")
     with closing(sqlite3.connect(tmp_path / "support.db")) as orders:
         assert orders.execute("SELECT amount FROM refunds").fetchall() == [(1200,)]
 
@@ -103,7 +96,7 @@ def test_requests_that_no_longer_wait_go_dead_where_they_stand(page, link):
             table.update().where(table.c.id == expiring), {"expires_at": time.time()}
         )
     for id, state in ((decided, "rejected"), (expiring, "expired")):
-        expect(page.locator(f"#{id} .state")).to_have_text(state)
+        expect(page.locator(f"#{id} .state .tag")).to_have_text(state)
         for name in ("Approve", "Reject"):
             expect(page.locator(f"#{id}").get_by_role("button", name=name)).to_be_disabled()
     assert page.locator(f"#{last}").bounding_box() == place
@@ -111,6 +104,56 @@ def test_requests_that_no_longer_wait_go_dead_where_they_stand(page, link):
 
     page.context.clear_cookies()
     expect(page.get_by_role("alert")).to_contain_text("out of date")
+    expect(page.locator(f"#{last}").get_by_role("button", name="Approve")).to_be_disabled()
+
+
+def test_several_are_decided_at_once_and_a_typed_reason_outlasts_a_login(page, link):
+    shelf = Shelf.load(SUPPORT)
+    _, secret = tokens.create(shelf.store, shelf.name, "operator", console=True)
+    ids = [request(shelf, arguments={"customer": name}) for name in ("Sato", "Ito") * 3]
+    page.goto(link)
+    reason = page.locator(f"#{ids[0]}").get_by_role("textbox")
+    reason.fill("No receipt")
+    page.locator(f"#{ids[2]}").get_by_role("button", name="Approve").click()
+    expect(page.locator(f"#{ids[2]} .state .tag")).to_have_text("approved")
+    expect(reason).to_have_value("No receipt")
+
+    page.get_by_label("Search the requests").fill("ito")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("article")).to_have_count(3)
+    page.get_by_role("button", name="Select all shown").click()
+    page.locator("#several").get_by_role("textbox").fill("Duplicates")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status").filter(has_text="3 of 3")).to_be_visible()
+    rejected = approvals.find(shelf.store, states=["rejected"])
+    assert {(one.id, one.reason) for one in rejected} == {(id, "Duplicates") for id in ids[1::2]}
+
+    page.context.clear_cookies()
+    page.goto(f"{link.partition('login')[0]}approval?id={ids[0]}")
+    page.wait_for_url(re.compile(r"/console/\w+/approval"))
+    page.get_by_label("Console token").fill(secret)
+    page.keyboard.press("Enter")
+    expect(reason).to_have_value("No receipt")
+
+
+def test_another_port_gets_no_cookie_yet_a_lasting_address_opens(page, link):
+    cookies = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            cookies.append(self.headers["Cookie"])
+            self.send_error(404)
+
+    id = request(Shelf.load(SUPPORT))
+    page.goto(link)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as neighbour:
+        threading.Thread(target=neighbour.serve_forever, daemon=True).start()
+        for path in ("/", "/console/", "/console/approvals"):
+            page.goto(f"http://127.0.0.1:{neighbour.server_port}{path}")
+        neighbour.shutdown()
+    assert set(cookies) == {None}
+    page.goto(f"{link.partition('login')[0]}approval?id={id}")
+    expect(page.get_by_role("button", name="Approve")).to_be_visible()
 
 
 def test_a_button_takes_no_click_in_its_first_moment(page, link):
@@ -130,7 +173,8 @@ def test_no_page_is_wider_than_a_phone(page, link):
     request(shelf, "a_long_name" * 10, arguments={"path": "/no/space/in/it" * 30})
     page.set_viewport_size(PHONE)
     page.goto(link)
-    for name in ("approvals", *SHELF_PAGES):
+    folder = page.url.removesuffix("approvals")
+    for name in ("approvals", "history", *SHELF_PAGES):
         for language in ("en", "ja"):
-            page.goto(f"{link.partition('login')[0]}{name}?lang={language}")
+            page.goto(f"{folder}{name}?name=refund_payment&lang={language}")
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url

@@ -57,10 +57,26 @@ async def test_a_token_is_not_taken_from_an_address_nor_a_link_by_another_proces
 async def test_a_session_and_its_forms_work_on_another_replica_until_revoked(shelf):
     first, id = await logged_in(shelf, "運用担当"), request(shelf)
     second = Browser(shelf, with_link=False, cookies=first.cookies)
+    second.base_url = first.base_url
     assert (await second.decide(id, csrf=await first.csrf())).status_code == 200
     assert approvals.get(shelf.store, id).decided_by == "運用担当"
     tokens.revoke(shelf.store, shelf.name, "運用担当")
     assert (await second.get("approvals")).status_code == 401
+
+
+async def test_a_session_of_the_printed_link_ends_with_its_process(shelf, browser):
+    restarted = Browser(shelf, cookies=browser.cookies)
+    restarted.base_url = browser.base_url
+    assert (await browser.get("approvals")).status_code == 200
+    assert (await restarted.get("approvals")).status_code == 401
+
+
+async def test_nobody_else_chooses_the_folder_that_a_cookie_is_set_for(shelf):
+    _, secret = tokens.create(shelf.store, shelf.name, "operator", console=True)
+    browser, lure = Browser(shelf), (await logged_in(shelf, "another")).base_url
+    assert (await browser.post(f"{lure}login", data={"token": secret})).status_code == 200
+    [cookie] = browser.cookies.jar
+    assert f"{cookie.path}/" == browser.base_url.path != lure.path
 
 
 async def test_a_session_ends_by_logout_or_age_and_opens_no_other_shelf(shelf, monkeypatch):
@@ -91,7 +107,8 @@ async def test_login_returns_to_the_page_asked_for_and_to_no_other_site(shelf):
 
     async def log_in(wanted, **headers):
         form = {"token": secret, "next": wanted}
-        return await browser.post("login", data=form, headers=headers, follow_redirects=False)
+        response = await browser.post("login", data=form, headers=headers)
+        return response.history[-1] if response.history else response
 
     assert (await log_in("calls?tool=a+b")).headers["location"] == "calls?tool=a+b"
     for elsewhere in ("//example.com", "https://example.com", "javascript:x", "calls?\r\nX: y"):
@@ -103,9 +120,9 @@ async def test_login_returns_to_the_page_asked_for_and_to_no_other_site(shelf):
 
 async def test_the_console_works_under_a_proxys_prefix(shelf):
     browser, id = await Browser(shelf, prefix="/tools").follow_link(), request(shelf)
-    assert (await browser.get("http://localhost/tools/console")).status_code == 200
+    assert (await browser.get("http://localhost/tools/console")).url.path.endswith("/approvals")
     response = await browser.decide(id)
-    assert response.url.path == "/tools/console/approvals" and state_of(shelf, id) == "approved"
+    assert response.url.path.startswith("/tools/console/") and state_of(shelf, id) == "approved"
     assert '="/' not in response.text
 
 

@@ -11,8 +11,9 @@ from dogudana.agent import Run
 from dogudana.agent.stored_runs import add_run
 from dogudana.config.settings import AgentSettings
 from dogudana.console.app import APPROVAL_PAGES, SHELF_PAGES
-from dogudana.models import Outcome, Prompt, Reply, ToolCall
-from dogudana.store import approvals, call_search, calls
+from dogudana.models import Outcome, Prompt, Reply, ToolCall, Usage
+from dogudana.store import approvals, call_search, calls, outcomes
+from tests.support import bad_day
 from tests.support.console import Browser
 from tests.support.logs import request, row, support_desk, write
 
@@ -61,7 +62,7 @@ async def test_only_a_pending_request_of_this_shelf_can_be_decided(shelf, browse
     foreign, pending = request(Shelf("another")), request(shelf)
     for id, status in [(rejected, 409), (expired, 409), (foreign, 404), ("apr_none", 404)]:
         assert (await browser.decide(id)).status_code == status
-        assert 'action="decide"' not in (await browser.get("approval", params={"id": id})).text
+        assert 'class="decision"' not in (await browser.get("approval", params={"id": id})).text
     assert (await browser.decide(pending, "maybe")).status_code == 400
     assert (await browser.decide(pending, "reject", reason="x" * 2001)).status_code == 400
     assert (await browser.decide(pending, "reject", reason="x" * 10**5)).status_code == 413
@@ -78,11 +79,114 @@ async def test_a_decision_sent_twice_is_no_error_but_cannot_be_turned_round(shel
     assert approvals.get(shelf.store, id).state == "rejected"
 
 
+async def test_the_loser_of_a_race_is_told_who_decided_and_why(shelf, browser):
+    lost, other = request(shelf), request(shelf)
+    approvals.decide(shelf.store, lost, False, "hanako", "A duplicate")
+    for ids, status in (([lost], 409), ([lost, other], 200)):
+        response = await browser.decide(ids)
+        assert response.status_code == status and "by hanako. A duplicate" in response.text
+    assert approvals.get(shelf.store, other).state == "approved"
+
+
+async def test_a_queue_of_hundreds_is_counted_paged_and_searched(shelf, browser):
+    ids = [request(shelf, requested_at=1000 + n, arguments={"n": f"No.{n}"}) for n in range(120)]
+    wanted = [f"approval?id={id}" for id in ids]
+    assert 'data-count="requests">120' in await browser.page("approvals")
+    pages = await every_page(browser, "approvals", "approval")
+    assert pages == [wanted[:50], wanted[50:100], wanted[100:]]
+    assert links(await browser.page("approvals", order="newest"), "approval")[0] == wanted[-1]
+    assert links(await browser.page("approvals", q="no.77"), "approval") == [wanted[77]]
+    await browser.decide(ids[:60], "reject")
+    pages = await every_page(browser, "history?state=rejected", "approval")
+    assert pages == [wanted[59:9:-1], wanted[9::-1]]
+
+
+async def test_a_write_in_doubt_is_settled_once_even_after_its_row_was_pruned(store_location):
+    async with Shelf.load(bad_day.__file__, approver=lambda _: True) as shelf:
+        await shelf.call("refund", {"order": "crashed"})
+        browser, [id] = await Browser(shelf).follow_link(), outcomes.in_doubt(shelf.store, None)
+        calls.prune(shelf.store, None, time.time())
+        assert "crashed" in await browser.page("approvals")
+        assert "in doubt" in await browser.page("call", id=id)
+        assert (await browser.act("settle", id=id, verdict="maybe")).status_code == 400
+        assert (await browser.act("settle", id=id, verdict="happened")).status_code == 200
+        assert not outcomes.settle(shelf.store, id, happened=False, by="late")
+        assert (
+            "confirmed that it happened" in (await shelf.call("refund", {"order": "crashed"})).text
+        )
+
+
+async def test_a_tools_page_has_every_guard_and_no_secret(tmp_path):
+    shelf = Shelf("guarded", roles={"reader": {"max_risk": "read"}})
+
+    @shelf.guard
+    async def own_orders_only(call, proceed):
+        return await proceed(call)
+
+    @shelf.tool(
+        approval_if={"amount": {"minimum": 5000}},
+        rate="10/minute per caller",
+        once=["order"],
+        timeout=7,
+        harmless_errors=["NO_ORDER"],
+        parameters={
+            "customer": {"bind": "caller"},
+            "pin": {"secret": True, "fixed": "hunter2-hunter2"},
+            "receipt": {"within": str(tmp_path)},
+        },
+    )
+    def refund(order: str, amount: int, customer: str, pin: str, receipt: str) -> str:
+        """Pay an order back."""
+        return order
+
+    async with shelf:
+        browser = await Browser(shelf).follow_link()
+        page = await browser.page("tool", name="refund")
+        assert "is not told of" in await browser.page("tool", name="refund", role="reader")
+    guards = dict(re.findall(r"<dt>(\w+)</dt><dd>(.*?)</dd>", page, re.DOTALL))
+    wanted = {"approval_if": "5000", "rate": "10 in 1m, for each caller", "once": "order"}
+    wanted |= {"timeout": "7s", "harmless_errors": "NO_ORDER", "bind": "customer", "secret": "pin"}
+    wanted |= {"fixed": "pin", "within": tmp_path.name, "guards": "own_orders_only"}
+    assert [key for key, text in wanted.items() if text not in guards[key]] == []
+    assert "hunter2" not in page and "needs approval" not in page
+
+
+@pytest.mark.parametrize("discovery", ["list", "search"])
+async def test_a_long_shelf_is_paged_with_what_is_sent_first(discovery):
+    shelf = Shelf("long", discovery=discovery)
+    for number in range(132):
+        shelf.tool(lambda: "", name=f"get_thing_{number}", description="Get it.", risk="read")
+    async with shelf:
+        pages = await every_page(await Browser(shelf).follow_link(), "shelf", "tool")
+        sent = [f"tool?name={tool.name}" for tool in shelf.catalog.listed()]
+    shown = [link for page in pages for link in page]
+    assert len(pages) == 2 and shown[: len(sent)] == sent
+    assert {f"tool?name=get_thing_{number}" for number in range(132)} <= set(shown)
+
+
+async def test_a_continued_run_shows_its_first_message_and_totals(shelf, browser):
+    call = ToolCall("get_order", {"as_text": "2", "as_number": 2})
+    history = [Prompt("First"), Reply("", (call,), usage=Usage(input=700)), Outcome(0, "Here")]
+    history += [Reply("One"), Prompt("Second"), Reply("Two", usage=Usage(input=77))]
+    add_run(shelf.store, run := Run(AgentSettings(), history, shelf=shelf.name, stopped="done"))
+    listed, page = await browser.page("runs"), await browser.page("run", id=run.id)
+    assert all(part in listed for part in ("First", "2 messages", "777")) and "777 in" in page
+    assert "<dd>&#34;2&#34;</dd>" in page and "<dd>2</dd>" in page
+
+
+async def test_a_japanese_browser_gets_japanese_and_its_glyphs_are_not_marked(shelf):
+    name = "葛\U000e0100城 👨\u200d👩\u200d👧"
+    request(shelf, arguments={"name": name, "hidden": "a\u200db\U000e0100"})
+    browser = await Browser(shelf, headers={"Accept-Language": "ja,en;q=0.8"}).follow_link()
+    page = await browser.page("approvals")
+    assert '<html lang="ja">' in page and name in page and page.count("<mark>") == 2
+
+
 async def test_a_long_request_is_decided_only_where_all_of_it_shows(shelf, browser):
     id = request(shelf, arguments={"script": "echo fine; " * 500 + "THE TAIL"})
     listed, whole = await browser.page("approvals"), await browser.page("approval", id=id)
-    assert "THE TAIL" not in listed and 'action="decide"' not in listed
-    assert "THE TAIL" in whole and 'action="decide"' in whole
+    assert "THE TAIL" not in listed and 'class="decision"' not in listed
+    assert "THE TAIL" in whole and 'class="decision"' in whole
 
 
 async def test_a_request_warns_when_the_same_call_has_run(store_location):
@@ -104,7 +208,8 @@ async def test_a_request_warns_when_the_same_call_has_run(store_location):
 async def test_news_are_what_the_page_lacks(shelf, browser):
     same, gone, new = request(shelf), request(shelf, expires_at=time.time()), request(shelf)
     news = await browser.page("news", shown=f"{same} {gone} {request(Shelf('another'))}")
-    assert re.findall(r'id="(\w+)" data-state="(\w+)"', news) == [
+    assert re.findall(r'<(?:p|article) .*id="(\w+)" data-state="(\w+)"', news) == [
+        (same, "pending"),
         (gone, "expired"),
         (new, "pending"),
     ]
@@ -121,7 +226,7 @@ async def test_with_no_shelf_there_are_all_shelves_requests_and_no_other_page(st
 
 async def test_each_role_has_its_own_tools_and_total(browser):
     everything, reader = await browser.page("shelf"), await browser.page("shelf", role="reader")
-    assert "refund_payment" in everything and "calls?tool=refund_payment" not in reader
+    assert "refund_payment" in everything and "name=refund_payment" not in reader
     for page in (everything, reader):
         each = [int(count) for count in re.findall(r"(\d+) tokens</span>", page)]
         assert len(each) >= 3 and f"<dd>{sum(each):,} <small>" in page
@@ -137,7 +242,7 @@ async def test_findings_come_in_the_readers_language_and_descriptions_stay_text(
 
     async with shelf:
         browser = await Browser(shelf).follow_link()
-        pages = [await browser.page("shelf", lang=language) for language in ("en", "ja")]
+        pages = [await browser.page("tool", name="get_data", lang=lang) for lang in ("en", "ja")]
     english, japanese = (re.search(r'class="findings".*?</ul>', p, re.DOTALL)[0] for p in pages)
     assert re.search("[ぁ-ん]", japanese) and not re.search("[ぁ-ん]", english)
     assert "<script>alert" not in pages[0] and "<mark>&lt;U+202E&gt;</mark>" in pages[0]
@@ -155,7 +260,10 @@ async def test_a_search_goes_a_stretch_at_a_time_and_misses_nothing(shelf, brows
     monkeypatch.setattr(call_search, "STRETCH", 20)
     rows = [row("get_order", 1000.0 + n // 3, caller=f"c{n % 7}") for n in range(100)]
     write(shelf, rows)
+    [at_once] = await every_page(browser, "calls?caller=c3", "call")
+    monkeypatch.setattr(call_search, "SEARCH_SECONDS", 0)
     pages = await every_page(browser, "calls?caller=c3", "call")
+    assert at_once == [link for page in pages for link in page]
     found = sorted(link for page in pages for link in page)
     assert len(pages) > 3 and found == sorted(f"call?id={r['id']}" for r in rows[3::7])
 
@@ -165,7 +273,20 @@ async def test_each_filter_finds_its_calls(shelf, browser):
         "tool=search_orders": row("search_orders"),
         "outcome=failed": row("a", error="NOPE"),
         "outcome=held": row("a", error="APPROVAL_REQUIRED"),
-        "outcome=unfinished": row("a", ok=None, milliseconds=None),
+        "outcome=in_doubt": row("a", ok=None, milliseconds=None, risk="write"),
+        "outcome=running": row("a", ok=None, milliseconds=None, ends_by=time.time() + 600),
+        "outcome=refused": row("a", error="NOT_ALLOWED", attempts=0),
+        "tool=Cancel": row("cancel_order"),
+        "error=late": row("a", error="TOO_LATE", dry_run=True, ok=True),
+        "q=YAMADA+山田": row("a", arguments={"to": ["yamada@example.com"], "name": "山田"}),
+        "q=100%25": row("a", arguments={"text": "100% wool"}, milliseconds=1000),
+        "q=C:%5Cdocs": row("a", arguments={"path": "C:\\docs", "size": 1000}),
+        "q=call_0123456789abcdef": row("a", id="call_0123456789abcdef"),
+        "q=apr_0123456789ab": row("a", approval_id="apr_0123456789ab"),
+        "from=2020-01-02&to=2020-01-02&zone=-540": row("a", 1577890800.0),  # Midnight in Tokyo.
+        "to=2020-01-01&zone=-540": row("a", 1577890799.0),
+        "caller=%22desk-1%22": row("a", caller="desk-1"),
+        "caller=DESK-10": row("a", caller="desk-10"),
         "outcome=truncated": row("a", truncated=True),
         "outcome=repaired": row("a", repairs=[{"parameter": "x", "kind": "wrapped"}]),
         "caller=%27+OR+1%3D1--&tool=a&error=": row("a", caller="' OR 1=1--"),
@@ -177,7 +298,14 @@ async def test_each_filter_finds_its_calls(shelf, browser):
         assert links(await browser.page(f"calls?{query}"), "call") == [f"call?id={call['id']}"]
         assert call["id"] in await browser.page("call", id=call["id"])
     assert (await browser.get(f"call?id={foreign['id']}")).status_code == 404
-    for query in ("outcome=odd", "before=soon", "before=nan", "tool=%00"):
+    for query in (
+        "outcome=odd",
+        "before=soon",
+        "before=nan",
+        "tool=%00",
+        "from=today",
+        "zone=inf&to=2020-01-01",
+    ):
         assert (await browser.get(f"calls?{query}")).status_code == 400
 
 
@@ -188,7 +316,7 @@ async def test_a_calls_story_has_its_repair_and_who_approved(shelf, browser):
     assert (await shelf.call("refund_payment", sent)).ok
     [call] = calls.find(shelf.store, ok=True)
     page = await browser.page("call", id=call["id"])
-    assert all(part in page for part in ("number_from_string", "the-approver", "Succeeded"))
+    assert all(part in page for part in ("number_from_string", "the-approver", "The tool ran"))
     assert f"call?id={call['id']}" in links(await browser.page("approval", id=id), "call")
 
 
@@ -211,7 +339,7 @@ async def test_other_peoples_text_stays_text_on_every_page(shelf, browser):
     rows = [row(tool, error=NASTY, **texts) for tool in (NASTY, "get_order") * 6]
     write(shelf, rows)
     ids = {"approval": approval, "call": rows[0]["id"], "run": run_of(shelf, NASTY, error=NASTY)}
-    for name in ("approvals", "news", "calls", "runs", "insights", *ids):
+    for name in ("approvals", "news", "history", "calls", "runs", "insights", *ids):
         page = await browser.page(name, id=ids.get(name, ""), caller=NASTY)
         assert "<script>alert" not in page and not re.search("[\u202e\U000e0041]", page)
         assert "&lt;script&gt;alert(1)&lt;/script&gt;<mark>&lt;U+202E&gt;</mark>" in page
@@ -228,7 +356,8 @@ async def test_insights_chart_every_call_and_give_changes(shelf, browser):
 
 async def test_every_page_of_an_empty_store_speaks_the_language_chosen_once(browser):
     await browser.page("approvals", lang="ja")
+    plurals = [*APPROVAL_PAGES, *SHELF_PAGES, "tools"]
     for name in (APPROVAL_PAGES | SHELF_PAGES).keys() - {"news"}:
         response = await browser.get(name)
-        assert response.status_code == (404 if f"{name}s" in SHELF_PAGES | APPROVAL_PAGES else 200)
+        assert response.status_code == (404 if f"{name}s" in plurals else 200)
         assert '<html lang="ja">' in response.text and "ログアウト" in response.text

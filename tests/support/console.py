@@ -26,12 +26,20 @@ class Browser(httpx2.AsyncClient):
         )
         base = f"http://localhost{prefix}/console/"
         super().__init__(transport=transport, base_url=base, follow_redirects=True, **options)
+        self.root = base
+
+    async def send(self, request, **options):
+        """Stays in the session's folder once it has been sent there."""
+        response = await super().send(request, **options)
+        if response.is_success and request.url.path.endswith("/login"):
+            self.base_url = response.url.join(".")
+        return response
 
     async def follow_link(self):
-        assert (await self.get(f"..{self.console.link}")).status_code == 200
+        assert (await self.get(f"{self.root}..{self.console.link}")).status_code == 200
         return self
 
-    async def page(self, name, **fields):
+    async def page(self, name, /, **fields):
         response = await self.get(name, params=fields or None)
         assert response.status_code == 200, response.text
         return response.text
@@ -40,8 +48,10 @@ class Browser(httpx2.AsyncClient):
         return re.search(r'name="csrf" value="(\w+)"', await self.page("approvals"))[1]
 
     async def decide(self, id, decision="approve", **fields):
-        form = {"id": id, "decision": decision, "csrf": await self.csrf()} | fields
-        return await self.post("decide", data=form)
+        return await self.act("decide", **{"id": id, "decision": decision} | fields)
+
+    async def act(self, action, **fields):
+        return await self.post(action, data={"csrf": await self.csrf()} | fields)
 
 
 @contextmanager
@@ -66,9 +76,19 @@ def started(*args, cwd=None):
 
 
 @contextmanager
-def chromium():
-    from playwright.sync_api import sync_playwright
+def open_page(link):
+    """A script that breaks, a blocked resource or a request to another host fails the test."""
+    from playwright.sync_api import expect, sync_playwright
 
-    program = need(shutil.which("chromium"), "Chromium")
+    program, faults = need(shutil.which("chromium"), "Chromium"), []
+    host = link.partition("/console")[0].rpartition(":")[0] + ":"
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, timeout=120_000)
+        browser = playwright.chromium.launch(executable_path=program, timeout=120_000)
+        page = browser.new_page(timezone_id="Asia/Tokyo")
+        page.set_default_timeout(60_000)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith(host) or faults.append(sent.url))
+        yield page
+    assert not faults

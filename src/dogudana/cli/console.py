@@ -8,7 +8,6 @@ from starlette.responses import RedirectResponse
 from starlette.routing import Route
 
 from dogudana.cli.options import with_shelf
-from dogudana.cli.output import say
 from dogudana.config.settings import HttpSettings
 from dogudana.console import PATH, Console
 from dogudana.mcp.server import shutdown
@@ -62,12 +61,9 @@ def command(shelf: Shelf, port: int) -> None:
     routes = [Route("/", RedirectResponse(PATH), methods=["GET"]), *console.routes]
 
     async def serve(stop: shutdown.Stop) -> None:
-        for error in shelf.catalog.failures.values():
-            say(error.message)
         announce(console, site, shelf)
         await site.serve(routes, stop)
 
     with site.listen():
-        shelf.store.prepare()
-        # The catalog alone, since requests must be decided even while no server starts.
-        asyncio.run(shutdown.run(shelf.catalog, serve))
+        # Requests must be decided even while no server starts.
+        asyncio.run(shutdown.run(shelf.serving(strict=False), serve))

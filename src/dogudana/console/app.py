@@ -1,21 +1,29 @@
 """Takes each request through the login and CSRF checks to its page.
 
-Every page sits directly under `/console/` and every link is relative, so the console works behind
-a proxy that adds a prefix.
+A session's pages are all in one folder and every link is relative, so the console works behind a
+proxy that adds a prefix.
 """
 
-import re
 from importlib.resources import files
-from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from dogudana.console.login import Door, are_equal
-from dogudana.console.pages import approvals, calls, evals, insights, runs, tools
-from dogudana.console.request import HOME, Exchange, Page, RefusedError, View, Visit, not_found
+from dogudana.console.login import Door, are_equal, is_folder_of, new_folder
+from dogudana.console.pages import approvals, calls, evals, home, insights, runs, servers, tools
+from dogudana.console.request import (
+    HOME,
+    Action,
+    Exchange,
+    Page,
+    RefusedError,
+    View,
+    Visit,
+    not_found,
+    own_address,
+)
 from dogudana.shelf import Shelf
 from dogudana.store.database import StoreError
 from dogudana.text import Phrase
@@ -23,12 +31,14 @@ from dogudana.text import Phrase
 PATH = "/console"
 
 APPROVAL_PAGES: dict[str, Page] = {
-    HOME: approvals.listing,
+    HOME: home.listing,
+    "news": home.news,
     "approval": approvals.one,
-    "news": approvals.news,
+    "history": approvals.history,
 }
 SHELF_PAGES: dict[str, Page] = {
     "shelf": tools.listing,
+    "tool": tools.one,
     "calls": calls.listing,
     "call": calls.one,
     "runs": runs.listing,
@@ -36,6 +46,13 @@ SHELF_PAGES: dict[str, Page] = {
     "insights": insights.overview,
     "evals": evals.listing,
     "eval": evals.one,
+}
+ACTIONS: dict[str, Action] = {
+    "decide": approvals.decide,
+    "revoke": approvals.revoke,
+    "settle": calls.settle,
+    "accept": servers.accept,
+    "reconnect": servers.reconnect,
 }
 ASSETS = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
 HEADERS = {
@@ -82,6 +99,7 @@ class Console:
             Route(PATH, RedirectResponse(f"{PATH[1:]}/{HOME}"), methods=["GET"]),
             Route(f"{PATH}/", RedirectResponse(HOME), methods=["GET"]),
             Route(f"{PATH}/{{page}}", self._endpoint, methods=["GET", "POST"]),
+            Route(f"{PATH}/{{folder}}/{{page}}", self._endpoint, methods=["GET", "POST"]),
         ]
 
     @property
@@ -116,30 +134,34 @@ class Console:
         exchange.session = session
         visit = Visit(self._shelf, exchange.language, session.person, fields)
         if not exchange.is_post:
-            exchange.waiting = approvals.waiting(visit)
+            exchange.waiting = home.count(visit)
             if name not in self._pages:
                 raise not_found()
             return exchange.showing(self._pages[name](visit))
         if not are_equal(fields.get("csrf", ""), session.csrf):
             raise RefusedError(403, FORGED)
-        if name == "decide":
-            return RedirectResponse(f"{HOME}?{urlencode({'done': approvals.decide(visit)})}", 303)
+        if name in ACTIONS:
+            said = ACTIONS[name](visit)
+            return exchange.showing(View("answer", {"said": said, "is_refusal": False}))
         if name != "logout":
             raise not_found()
         response = RedirectResponse(HOME, 303)
-        self._door.dismiss(session, response)
+        self._door.dismiss(session, exchange.request, response)
         return response
 
     def _log_in(self, exchange: Exchange) -> Response:
         request, fields = exchange.request, exchange.fields
         if exchange.is_post and request.headers.get("sec-fetch-site", "none") not in _OWN_SITE:
             raise RefusedError(403, FORGED)
-        wanted = fields.get("next", "")
-        wanted = wanted if re.fullmatch(r"[a-z]+(\?[\w%+=&.~-]*)?", wanted, re.ASCII) else HOME
-        response = RedirectResponse(wanted, 303)
+        wanted = own_address(fields.get("next", ""))
+        response = RedirectResponse(wanted.removesuffix("?"), 303)
         # A token lasts, so it is never taken from an address, which histories and proxies keep.
         secret = fields.get("token" if exchange.is_post else "key", "").strip()
         is_fit = exchange.is_post or are_equal(secret, self._door.key or "")
+        if secret and is_fit and not is_folder_of(exchange.folder, secret):
+            # Only an answer from inside the folder can set a cookie for it, whatever the prefix.
+            query = "" if exchange.is_post else f"?{request.url.query}"
+            return RedirectResponse(f"{exchange.root}{new_folder(secret)}/login{query}", 307)
         if secret and is_fit and self._door.admit(secret, request, response):
             return response
         fault = WRONG_SECRET if secret else None

@@ -9,8 +9,9 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from dogudana.core import Json, Language, compact
-from dogudana.core.values import dump_json
+from dogudana.core import Json, Language, compact, digest
+from dogudana.core.values import dump_json, load_json
+from dogudana.store import approvals, outcomes
 from dogudana.text import Message, Phrase, moment, shorten, visible
 
 _SPELT_OUT = re.compile(r"&lt;U\+[0-9A-F]{4,6}&gt;")
@@ -48,13 +49,23 @@ def _environment(language: Language) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(language=language, t=t, url=_url)
+    environment.globals.update(
+        language=language,
+        t=t,
+        url=_url,
+        outcome_names=outcomes.NAMES,
+        meaning=outcomes.meaning,
+        states=approvals.STATES,
+    )
     environment.filters.update(
         text=marked,
         prose=prose,
         pretty=pretty,
+        plain=_plain,
         compact=compact,
         shorten=shorten,
+        digest=digest,
+        span=_span,
         when=_when,
         duration=_duration,
         number=lambda value: f"{value:,.0f}",
@@ -72,6 +83,16 @@ def pretty(value: Json) -> str:
     return dump_json(value, ensure_ascii=False, indent=2)
 
 
+def _plain(value: Json) -> str:
+    """Text stands as it reads, unless it could be taken for another value, as "2" for 2."""
+    if isinstance(value, str) and value and value == value.strip():
+        try:
+            load_json(value)
+        except (ValueError, RecursionError):
+            return value
+    return pretty(value)
+
+
 def _url(page: str, /, **fields: object) -> str:
     given = {name: value for name, value in fields.items() if value not in (None, "")}
     return f"{page}?{urlencode(given, errors='replace')}" if given else page
@@ -81,6 +102,13 @@ def _when(seconds: float) -> Markup:
     """In UTC, until the script puts it into the reader's zone."""
     at = moment(seconds)
     return Markup('<time datetime="{}">{} UTC</time>').format(at, at[:-1].replace("T", " "))
+
+
+def _span(seconds: float) -> str:
+    """As the shelf file writes it."""
+    units = (("d", 86400), ("h", 3600), ("m", 60))
+    unit, size = next((one for one in units if seconds and not seconds % one[1]), ("s", 1))
+    return f"{seconds / size:g}{unit}"
 
 
 def _duration(milliseconds: float | None) -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dogudana.core import Definition, Json, JsonObject, Tool
@@ -20,6 +21,12 @@ _SAME_IN_EACH_DIALECT = frozenset(
 )
 _SAYS_NOTHING: JsonObject = {"default": None, "description": ""}
 _GENERATED_TITLE = re.compile(r"\w+(?:Arguments|Output)")
+
+
+def as_listed(tools: Sequence[Tool]) -> list[Definition]:
+    """What a client is sent of these tools."""
+    is_long = sum(not tool.builtin for tool in tools) >= LONG_LIST
+    return [lean(tool) if is_long else tool.definition for tool in tools]
 
 
 def lean(tool: Tool) -> Definition:

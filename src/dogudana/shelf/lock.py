@@ -21,9 +21,11 @@ from dogudana.core import (
     Snapshot,
     Source,
     UnreachableError,
+    digest,
 )
 from dogudana.core.snapshot import by_name
 from dogudana.diff import tool_changes
+from dogudana.diff.report import as_json
 from dogudana.diff.servers import Diff
 from dogudana.schema.walk import listed
 from dogudana.text import Message, Phrase
@@ -99,6 +101,23 @@ async def waiting(shelf: Shelf) -> Diff:
     """The changes that wait for `dogudana lock`. `diff.report` renders them."""
     reviewed = read_lock(lock_path(shelf.file)) if shelf.file else None
     return held(shelf) if reviewed is None else (await offered(shelf)).since(reviewed)
+
+
+def seal(diff: Diff) -> str:
+    """Stands for exactly these changes."""
+    return digest(as_json(diff, "en"))
+
+
+async def accept(shelf: Shelf, path: Path, shown: str) -> bool:
+    """Write the lock file, but only if what waits still has the seal that a person was shown."""
+    reviewed, before = read_lock(path), held(shelf)
+    now = await offered(shelf)
+    # Without a lock file the diff is not read from `now`, so it must hold on both sides of it.
+    diffs = (before, held(shelf)) if reviewed is None else (now.since(reviewed),)
+    if any(seal(diff) != shown for diff in diffs):
+        return False
+    now.accept(path)
+    return True
 
 
 def held(shelf: Shelf) -> Diff:

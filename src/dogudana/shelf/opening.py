@@ -38,7 +38,7 @@ class Opener:
         self._holders = 0
         self._stop_listening: Callable[[], None] = lambda: None
 
-    async def open(self, *, early: bool = False) -> None:
+    async def open(self, *, early: bool = False, strict: bool = True) -> None:
         """`early` leaves servers whose tools are remembered to start in the background."""
         catalog = self._shelf.catalog
         await catalog.lifecycle.hold()
@@ -46,7 +46,8 @@ class Opener:
             # In a thread, and so while the servers start.
             await asyncio.to_thread(self._open_store)
             await (self._until_listable() if early else catalog.lifecycle.started())
-            self._check()
+            if strict:
+                self._check()
         except BaseException:
             await catalog.lifecycle.release()
             raise

@@ -18,8 +18,18 @@ from dogudana.config.loader import Loader, Named, Parts, checked_guard
 from dogudana.config.settings import ShelfSettings, seconds
 from dogudana.config.shelf_file import checked
 from dogudana.config.variables import expanded
-from dogudana.core import Approval, Approver, Json, JsonObject, Language, NamedClient, Offer, Result
-from dogudana.core.custom_guard import GuardFunction
+from dogudana.core import (
+    Approval,
+    Approver,
+    Json,
+    JsonObject,
+    Language,
+    NamedClient,
+    Offer,
+    Result,
+    Tool,
+)
+from dogudana.core.custom_guard import CustomGuard, GuardFunction
 from dogudana.shelf.catalog import Catalog
 from dogudana.shelf.lifecycle import Lifecycle
 from dogudana.shelf.memory import Memory
@@ -181,6 +191,14 @@ class Shelf:
         self._parts.guards.append(checked_guard(function))
         return function
 
+    def guards_of(self, tool: Tool) -> list[CustomGuard]:
+        """The user's own guards that a call to this tool passes, outermost first."""
+        return [
+            guard
+            for guard in self._parts.guards
+            if not tool.builtin and (guard.sources is None or tool.source in guard.sources)
+        ]
+
     def resource(
         self, uri: str, /, *, name: str | None = None, mime_type: str | None = None
     ) -> Callable[[F], F]:
@@ -216,9 +234,12 @@ class Shelf:
         await self._opener.close()
 
     @asynccontextmanager
-    async def serving(self, role: str | None = None) -> AsyncIterator[Self]:
-        """Open as soon as the tools are known, and follow edits. `role` must outlast them."""
-        await self._opener.open(early=True)
+    async def serving(self, role: str | None = None, *, strict: bool = True) -> AsyncIterator[Self]:
+        """Open as soon as the tools are known, and follow edits. `role` must outlast them.
+
+        Unless `strict`, it opens though no server starts or names clash.
+        """
+        await self._opener.open(early=True, strict=strict)
         following = asyncio.create_task(self._follow_edits(role))
         try:
             yield self

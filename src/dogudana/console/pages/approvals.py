@@ -1,82 +1,147 @@
-"""Calls that wait for a person."""
+"""Requests for approval: one of them, those of the past, and deciding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from dogudana.console.request import RefusedError, View, Visit, bad_request, not_found
-from dogudana.core import Approval, ApprovalState
-from dogudana.store import approvals, call_search
+from dogudana.core import Approval, ApprovalState, Tool
+from dogudana.store import approval_search, approvals, call_search
+from dogudana.store.approval_search import Query
+from dogudana.store.call_search import Account
+from dogudana.text import Message, Phrase
 
 SHOWN = 50
-RECENT = 20
 LONGEST_REASON = 2000
+LONGEST_SEARCH = 200
+DECIDED = [state for state in ApprovalState if state is not ApprovalState.PENDING]
 
-_SETTLED = [state for state in ApprovalState if state is not ApprovalState.PENDING]
+APPROVED = Phrase(
+    "Approved {tool}. It runs once, when the agent asks again.",
+    "{tool} を承認しました。次の呼び出しで一度だけ実行されます。",
+)
+KEY_TAKEN = Phrase(
+    "Approved {tool}, but another call has taken its key, so it will not run.",
+    "{tool} を承認しましたが、キーを別の呼び出しが使用済みのため、実行されません。",
+)
+REJECTED = Phrase(
+    "Rejected {tool}. The agent is told when it asks again.",
+    "{tool} を却下しました。次の呼び出しでエージェントに伝わります。",
+)
+SEVERAL = Phrase("{count} of {of} requests: {state}.", "{of} 件のうち {count} 件: {state}。")
+TOO_LATE = Phrase(
+    "{id} ({tool}) no longer waited, and is unchanged: {state}. {decision}",
+    "{id}（{tool}）はもう判断待ちではないため、変更していません: {state}。{decision}",
+)
+DECISION = Phrase("Decided by {by}. {reason}", "{by} が判断しました。{reason}")
+NONE_CHOSEN = Phrase("Select some requests first.", "先に依頼を選択してください。")
 
 
-def waiting(visit: Visit) -> str:
-    """How many wait, for the tab's badge."""
-    count = len(_pending(visit, SHOWN + 1))
-    return f"{SHOWN}+" if count > SHOWN else str(count or "")
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A request, with all that a person needs in order to decide it or to see how it ended."""
+
+    approval: Approval
+    tool: Tool | None
+    call: Account | None
+    """The one that it let through."""
+    key_holder: str | None
+    rival: str | None
+
+    @property
+    def id(self) -> str:
+        return self.approval.id
 
 
-def listing(visit: Visit) -> View:
-    done = _of_this_shelf(visit, visit.fields["done"]) if "done" in visit.fields else None
-    # Oldest first: a new request lands below, and never moves a button under the pointer.
-    cards = _pending(visit, SHOWN)[::-1]
-    return _view("approvals", visit, cards=cards, recent=_recent(visit), done=done)
+def cards(visit: Visit, requests: Sequence[Approval]) -> list[Card]:
+    store, shelf, ids = visit.shelf.store, visit.shelf.name or None, [one.id for one in requests]
+    if not ids:
+        return []
+    spent = [one.id for one in requests if one.state is ApprovalState.SPENT]
+    calls = call_search.under_approvals(store, shelf, spent) if spent else {}
+    holders = approval_search.key_holders(store, ids)
+    rivals = approval_search.rivals(store, shelf, ids)
+    overlaid = visit.shelf.catalog.overlaid
+    tools = {tool.name: tool for tool in (*overlaid.internal, *overlaid.tools)}
+    return [
+        Card(one, tools.get(one.tool), calls.get(one.id), holders.get(one.id), rivals.get(one.id))
+        for one in requests
+    ]
 
 
-def news(visit: Visit) -> View:
-    """For a page that shows these requests: those that are new, and those that no longer wait."""
-    shown = set(visit.fields.get("shown", "").split()[:SHOWN])
-    pending = {approval.id: approval for approval in _pending(visit, SHOWN)[::-1]}
-    others = (_of_this_shelf(visit, id) for id in shown - pending.keys())
-    settled = [one for one in others if one and one.state is not ApprovalState.PENDING]
-    new = [approval for id, approval in pending.items() if id not in shown]
-    room = SHOWN - len(shown) + len(settled)
-    return _view("news", visit, cards=settled + new[:room], recent=_recent(visit))
+def query_of(visit: Visit, *states: str) -> Query:
+    if len(text := visit.fields.get("q", "")) > LONGEST_SEARCH:
+        raise bad_request()
+    return Query(visit.shelf.name or None, states, text)
+
+
+def page_of(visit: Visit, query: Query, *, newest_first: bool) -> tuple[list[Approval], str | None]:
+    """With the request that the next page starts after, if there is one."""
+    after = visit.fields.get("after")
+    found = approval_search.search(
+        visit.shelf.store, query, newest_first=newest_first, after=after, limit=SHOWN + 1
+    )
+    return found[:SHOWN], found[SHOWN - 1].id if len(found) > SHOWN else None
+
+
+def history(visit: Visit) -> View:
+    if (state := visit.fields.get("state")) not in (None, *DECIDED):
+        raise bad_request()
+    query = query_of(visit, *([state] if state else DECIDED))
+    found, more = page_of(visit, query, newest_first=True)
+    return View("history", {"cards": cards(visit, found), "more": more, "decided": DECIDED})
 
 
 def one(visit: Visit) -> View:
-    if not (approval := _of_this_shelf(visit, visit.fields.get("id", ""))):
+    if not (approval := of_this_shelf(visit, visit.fields.get("id", ""))):
         raise not_found()
-    found = call_search.search(visit.shelf.store, approval.shelf, {"approval_id": approval.id})
-    return _view("approval", visit, approval=approval, calls=found.calls)
+    its_own = call_search.Query(approval.shelf, {"approval_id": approval.id})
+    found = call_search.search(visit.shelf.store, its_own)
+    return View("approval", {"card": cards(visit, [approval])[0], "found": found})
 
 
-def decide(visit: Visit) -> str:
-    """Returns the id of the request."""
+def decide(visit: Visit) -> list[Message]:
     decision, reason = visit.fields.get("decision"), visit.fields.get("reason", "").strip()
     if decision not in ("approve", "reject") or len(reason) > LONGEST_REASON:
         raise bad_request()
-    if not (approval := _of_this_shelf(visit, visit.fields.get("id", ""))):
+    if not (ids := dict.fromkeys(visit.fields.get("id", "").split())):
+        raise RefusedError(400, NONE_CHOSEN)
+    requests = [approval for id in ids if (approval := of_this_shelf(visit, id))]
+    if len(requests) < len(ids):
         raise not_found()
-    try:
-        approvals.decide(
-            visit.shelf.store, approval.id, decision == "approve", visit.person, reason
-        )
-    except approvals.NotPendingError as error:
-        made = "reject" if approval.state is ApprovalState.REJECTED else "approve"
-        is_repeat = (approval.decided_by, made) == (visit.person, decision)
-        if not is_repeat or approval.state is ApprovalState.EXPIRED:
-            raise RefusedError(409, error.message) from None
-    return approval.id
+    approve = decision == "approve"
+    late = [why for one in requests if (why := _decide(visit, one, approve, reason))]
+    if len(requests) > 1:
+        state = approvals.STATES[ApprovalState.APPROVED if approve else ApprovalState.REJECTED]
+        return [SEVERAL(count=len(ids) - len(late), of=len(ids), state=state), *late]
+    if late:
+        raise RefusedError(409, late[0])
+    is_taken = approval_search.key_holders(visit.shelf.store, list(ids))
+    return [(KEY_TAKEN if is_taken else APPROVED if approve else REJECTED)(tool=requests[0].tool)]
 
 
-def _view(template: str, visit: Visit, **values: object) -> View:
-    shared = {"states": approvals.STATES, "most": SHOWN, "longest_reason": LONGEST_REASON}
-    risks = {tool.name: tool.policy.risk for tool in visit.shelf.catalog.tools()}
-    return View(template, shared | {"risks": risks} | values)
+def revoke(visit: Visit) -> list[Message]:
+    raise not_found()
 
 
-def _pending(visit: Visit, limit: int) -> list[Approval]:
-    store, shelf = visit.shelf.store, visit.shelf.name or None
-    return approvals.find(store, shelf=shelf, states=[ApprovalState.PENDING], limit=limit)
-
-
-def _recent(visit: Visit) -> list[Approval]:
-    store, shelf = visit.shelf.store, visit.shelf.name or None
-    return approvals.find(store, shelf=shelf, states=_SETTLED, limit=RECENT)
-
-
-def _of_this_shelf(visit: Visit, id: str) -> Approval | None:
+def of_this_shelf(visit: Visit, id: str) -> Approval | None:
     approval = approvals.get(visit.shelf.store, id)
     return approval if approval and visit.shelf.name in ("", approval.shelf) else None
+
+
+def _decide(visit: Visit, approval: Approval, approve: bool, reason: str) -> Message | None:
+    """Returns what came first, if anything did. The same decision sent twice is no error."""
+    store = visit.shelf.store
+    try:
+        approvals.decide(store, approval.id, approve, visit.person, reason)
+    except approvals.NotPendingError:
+        now = approvals.get(store, approval.id) or approval
+        same = (
+            (ApprovalState.APPROVED, ApprovalState.SPENT) if approve else (ApprovalState.REJECTED,)
+        )
+        if now.decided_by != visit.person or now.state not in same:
+            decision = (
+                DECISION(by=now.decided_by, reason=now.reason or "") if now.decided_by else ""
+            )
+            state = approvals.STATES[now.state]
+            return TOO_LATE(id=now.id, tool=now.tool, state=state, decision=decision)
+    return None
