@@ -15,7 +15,7 @@ from starlette.responses import Response
 
 from dogudana.core import ApprovalState, Code
 from dogudana.shelf import Shelf
-from dogudana.store import approvals, keys, tokens
+from dogudana.store import approvals, outcomes, tokens
 from dogudana.store.calls import CallRow
 from dogudana.store.database import StoreError
 
@@ -70,7 +70,7 @@ class Metrics:
         yield up
         try:
             waiting = approvals.find(shelf.store, shelf=shelf.name, states=[ApprovalState.PENDING])
-            in_doubt = keys.in_doubt(shelf.store, shelf.name)
+            in_doubt = outcomes.in_doubt(shelf.store, shelf.name)
         except StoreError:
             yield GaugeMetricFamily("dogudana_store_up", "Whether the store answers.", 0)
             return

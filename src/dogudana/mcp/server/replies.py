@@ -21,7 +21,7 @@ from dogudana.core import (
 from dogudana.core.values import tag_numbers
 from dogudana.results import NOTICE_KEY
 from dogudana.results.caps import client_limits
-from dogudana.results.lean import LONG_LIST, lean
+from dogudana.results.lean import as_listed
 from dogudana.shelf import Shelf
 
 _STATELESS_KEYS = ("resultType", "ttlMs", "cacheScope")
@@ -44,8 +44,7 @@ def capabilities(shelf: Shelf) -> JsonObject:
 
 
 def tool_list(tools: Sequence[Tool]) -> list[JsonObject]:
-    is_long = sum(not tool.builtin for tool in tools) >= LONG_LIST
-    return [tool_entry(lean(tool) if is_long else tool.definition) for tool in tools]
+    return [tool_entry(definition) for definition in as_listed(tools)]
 
 
 def tool_entry(definition: Definition) -> JsonObject:
