@@ -10,6 +10,7 @@ from dogudana.inference.risk import assess
 SWITCH = {"type": "boolean"}
 READ_ONLY = {"readOnlyHint": True}
 ADDITIVE = {"readOnlyHint": False, "destructiveHint": False}
+MANUAL = "Results come in pages of fifty, with a cursor for the next page. " * 6
 
 
 def tool(name, description="", /, hints=None, returns=None, **parameters):
@@ -37,6 +38,16 @@ READS = (
     tool("list_refunds", "List refunds. Filter by what was charged.", status=["paid", "refunded"]),
     tool("get_invoice", "Get an invoice. It never charges the card.", returns="amount_paid"),
     tool("get_order", "Get an order. To pay it back, use refund_order."),
+    tool(
+        "list_mail",
+        "List mail.",
+        folder="A folder, such as INBOX",
+        title="Defaults to email subject",
+    ),
+    tool("get_link", "Get a link to a report. It expires after an hour."),
+    tool("get_project_events", "List a project's events.", action="Such as pushed or closed"),
+    tool("list_indexes", "List the indexes, with each\nindex's readiness."),
+    tool("list_bills", f"List bills. {MANUAL}\n- manual: Customers are sent an invoice."),
     tool("list_files", "List files. Duplicates are removed.", include_deleted=SWITCH),
     tool("search_books", "Search the database of books.", query="Words to look for"),
     tool("lint_source", "Lint a module.", code="Python code"),
@@ -75,6 +86,9 @@ def test_a_read_is_recognised(definition):
     tool("scan_library", dry_run=SWITCH),
     tool("get_mail", "Get new mail. Also marks it as read."),
     tool("read_messages", "メッセージを既読にします。"),
+    tool("create_workout", "Create a workout.", title=""),
+    tool("get_mail_body", "Get a mail.", mark_read=SWITCH),
+    tool("create_glossary", "Create a glossary. Glossaries enforce your terminology."),
     tool("add_memo", "メモを追加します。"),
 )
 def test_an_everyday_change_is_recognised(definition):
@@ -100,6 +114,10 @@ def test_an_everyday_change_is_recognised(definition):
     tool("update_page", "Update a page. This cannot be undone."),
     tool("get_summary", "Get a summary.", returns="rows_deleted"),
     tool("write_file"),
+    tool("get_document", "Get a document. The document is\nshredded after it is shown."),
+    tool("list_leads", f"List leads. {MANUAL}\n- cost: Each call is charged to the account."),
+    tool("get_page", "Get a page. Use drop_after to permanently drop it.", drop_after=""),
+    tool("add_entry", "Add an entry.", line="What /bin/sh runs at each tick"),
     tool("kiji", "検索した記事を削除します。"),
     tool("check_stock", "在庫を確認します。不足分は自動で発注されます。"),
     tool("create_task", "タスクを作成します。担当者にメールが届きます。"),
@@ -118,6 +136,10 @@ def test_a_sign_of_harm_counts_wherever_it_stands_and_whoever_wrote_it(definitio
     tool("grade_answer", "Grades an answer."),
     tool("pick_option", "Pick the option", selector="Find it in the page"),
     tool("debug_step"),
+    tool("add_liquidity", "Add liquidity to a pool."),
+    tool("get_cash", "Dispenses cash from the machine."),
+    tool("get_token", "Get a token. Earlier tokens become invalid."),
+    tool("find_flight", f"Find a flight. {MANUAL} The cheapest is booked and paid automatically."),
     tool("crm_freeze_report", "Freeze a report."),
     tool("seed_data", "Seed sample data."),
     tool("build_query", "Build queries for the index."),
@@ -142,6 +164,14 @@ def test_what_cannot_be_told_needs_approval_unless_it_is_the_users_own(definitio
         (tool("delete_order", hints=READ_ONLY), "destructive", "inferred"),
         (tool("create_payment", hints=READ_ONLY), "destructive", "inferred"),
         (tool("frobnicate", hints=ADDITIVE), "write", "annotations"),
+        (tool("update_limit", hints=ADDITIVE, amount=""), "write", "annotations"),
+        (tool("update_limit", amount=""), "destructive", "assumed"),
+        (
+            tool("contact", hints=READ_ONLY, contact_method=["phone", "email"]),
+            "read",
+            "annotations",
+        ),
+        (tool("verify_user", method=["phone", "email"]), "destructive", "assumed"),
         (tool("send_mail", hints=ADDITIVE), "destructive", "inferred"),
         (tool("get_order", hints={"readOnlyHint": False}), "write", "annotations"),
         (tool("frobnicate", hints={"readOnlyHint": False}), "destructive", "assumed"),

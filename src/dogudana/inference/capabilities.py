@@ -4,19 +4,21 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from dogudana.core import Definition, Json, JsonObject, Risk
+from dogudana.core import Definition, JsonObject, Risk
 from dogudana.inference.effects import sentences
+from dogudana.inference.parsed_tool import Field, ParsedTool
 from dogudana.inference.paths import takes_text
 from dogudana.inference.verbs import RISK_OF_VERB, cjk_verbs, name_verbs
 from dogudana.schema.parameters import described, passage_on, pieces_of
 from dogudana.schema.prose import stated_choices
-from dogudana.schema.walk import alternatives, listed, properties_of, types_of, walk
+from dogudana.schema.walk import alternatives, listed
 from dogudana.text.words import split_name, stem, vocabulary
 
 _PLAIN_SELECTORS = vocabulary("action operation op 操作 アクション")
 _SELECTORS = _PLAIN_SELECTORS | vocabulary("command cmd method mode verb subcommand")
 _LIST = re.compile(r"\b\w+(?:['`\"]?(?:, (?:or |and )?| or | and | ?[/|、・] ?)['`\"]?\w+)+")
 _FILTERING = vocabulary("list search find count check")
+RECORDS = vocabulary("event log audit activity history")
 _INSPECTING = vocabulary("validate explain estimate check format lint")
 _CODE_WORDS = vocabulary("sql query statement command cmd code script function javascript")
 _SQL = re.compile(r"(?i:\b(?:\w*sql|cypher)\b)|SQL|\bSELECT\b")
@@ -40,12 +42,14 @@ class Choice(NamedTuple):
 
 
 def operation_choice(definition: Definition) -> Choice | None:
-    if not _FILTERING.isdisjoint(name_verbs(definition.name)[:1]):
+    verbs = name_verbs(definition.name)[:1]
+    gets_records = verbs == ("get",) and not RECORDS.isdisjoint(pieces_of(definition.name))
+    if gets_records or not _FILTERING.isdisjoint(verbs):
         return None  # In `list_audit_events`, an action is something to filter by.
     for name, schema in definition.parameters.items():
         word = name.lower().removesuffix("type").rstrip("_")
         # A bare `type` is a kind of thing, unless the tool has no verb of its own.
-        if word not in _SELECTORS and (name != "type" or name_verbs(definition.name)):
+        if word not in _SELECTORS and (name != "type" or verbs):
             continue
         branches = alternatives(schema, definition.input_schema)
         given = [v for one in branches for v in (*listed(one, "enum"), one.get("const"))]
@@ -93,34 +97,6 @@ def code_parameters(definition: Definition) -> dict[str, str]:
     return found if found and _INSPECTING.isdisjoint(split_name(definition.name)) else {}
 
 
-class Field(NamedTuple):
-    """A property of an input or output schema, at any depth."""
-
-    name: str
-    words: list[str]
-    text: str
-    values: list[str]
-    is_switch: bool
-    takes_text: bool
-    is_nested: bool
-
-
-def fields_of(root: Json) -> list[Field]:
-    found = []
-    for _, holder in walk(root):
-        for name, schema in properties_of(holder).items():
-            forms = alternatives(schema, root)
-            forms += [inner for form in forms for inner in alternatives(form.get("items"), root)]
-            given = [v for form in forms for v in (*listed(form, "enum"), form.get("const"))]
-            values = [value for value in given if isinstance(value, str)]
-            types = {kind.lower() for form in forms for kind in types_of(form)} - {"null", "array"}
-            text = "\n".join(filter(None, map(described, forms)))
-            is_text = not values and (not types or "string" in types)
-            is_switch, is_nested = "boolean" in types, holder is not root
-            found.append(Field(name, split_name(name), text, values, is_switch, is_text, is_nested))
-    return found
-
-
 def is_selector(name: str) -> bool:
     return not _SELECTORS.isdisjoint(split_name(name)[-1:])
 
@@ -139,25 +115,20 @@ _MAYBE_CODE = vocabulary("code source expression expr function program snippet �
 _MAYBE_SQL = vocabulary("query statement stmt q クエリ")
 _WRAPPERS = vocabulary("text string str line body content source code query statement list")
 _TAKES_SHELL = re.compile(
-    r"\b(?:shell|bash|terminal|cli|system|os|kubectl|redis|ssh) (?:command|script|one-liner"
-    r"|pipeline)"
-    r"|^(?:\w+ ){0,2}command[- ]line\b|\bcommands? (?:to |that |is )?(?:run|exec)|\b(?:ba)?sh -c"
-    r"|(?:passed|piped|handed) to (?:\w+ ){0,2}(?:shell|bash|sh|eval|exec)\b|シェル"
-    r"|実行するコマンド",
-    re.I,
+    r"\b(?:(?:shell|bash|terminal|cli|system|os|kubectl|redis|ssh) (?:command|script|one-liner"
+    r"|pipeline)|commands? (?:to |that |is )?(?:run|exec)|(?:ba)?sh -c|bin/(?:ba)?sh"
+    r"|(?:passed|piped|handed) (?:to|through) (?:\w+ ){0,2}(?:shell|bash|sh|eval|exec)\b)"
+    r"|^(?:\w+ ){0,2}command[- ]line\b|シェル|実行するコマンド"
 )
 _TAKES_SQL = re.compile(
-    r"\b(?:\w*sql|cypher|graphql|gremlin|sparql) (?:\w+ )?(?:quer|statement|string|to |text|clause"
-    r"|fragment|expression|command|script|mutation|document)|\braw sql|^sql\b|SQL ?(?:文|クエリ|を"
-    r"|$)"
-    r"|\bwhere clause|WHERE ?(?:句|以降)|\bselect statement|\bddl\b",
-    re.I,
+    r"\b(?:(?:\w*sql|cypher|graphql|gremlin|sparql) (?:\w+ )?(?:quer|statement|string|to |text"
+    r"|clause|fragment|expression|command|script|mutation|document)|raw (?:t-)?sql|where clause"
+    r"|select statement|ddl\b)|^sql\b|sql ?(?:文|クエリ|を|$)|where ?(?:句|以降)"
 )
 _TAKES_CODE = re.compile(
-    rf"\b(?:{_LANGUAGES}) (?:code|expression|function|script|snippet|source|statement|program|to )"
-    r"|\b(?:code|script|function|program|expression) (?:to |that is |is )(?:be )?(?:run|execut)"
-    rf"|実行する(?:コード|スクリプト|プログラム)|(?:{_LANGUAGES}) ?の?(?:コード|式|スクリプト)",
-    re.I,
+    rf"\b(?:(?:{_LANGUAGES}) (?:code|expression|function|script|snippet|source|statement|program"
+    r"|to )|(?:code|script|function|program|expression) (?:to |that is |is )(?:be )?(?:run|execut))"
+    rf"|実行する(?:コード|スクリプト|プログラム)|(?:{_LANGUAGES}) ?の?(?:コード|式|スクリプト)"
 )
 _NAMES_LANGUAGE = re.compile(rf"(?<![a-z])(?:{_LANGUAGES})(?![a-z])", re.I)
 _DATABASE = re.compile(
@@ -170,12 +141,12 @@ _NOT_RUN = vocabulary("id name path file url type language dir version hash key 
 _EXECUTES = re.compile(r"\b(?:execut|runs?\b|eval(?:s|uated)?\b|exec\b)|実行|执行", re.I)
 
 
-def code_kinds(definition: Definition) -> set[str]:
+def code_kinds(tool: ParsedTool) -> set[str]:
     """Which of "shell", "sql" and "code" a caller may pass, erring towards finding them."""
-    about = f"{' '.join(split_name(definition.name))} {definition.description}"
-    fields = [field for field in fields_of(definition.input_schema) if field.takes_text]
+    about = f"{' '.join(tool.pieces)} {tool.description}"
+    fields = [field for field in tool.inputs if field.takes_text]
     kinds = {kind for field in fields if (kind := _code_kind(field, about))}
-    if fields and _SAYS_SHELL.search(definition.description):
+    if fields and "command" in about.lower() and _SAYS_SHELL.search(about):
         kinds.add("shell")
     return kinds
 
@@ -185,26 +156,27 @@ def _code_kind(field: Field, about: str) -> str | None:
     if words[-1] in _NOT_RUN:
         return None
     heads = {words[-1], *(words[-2:-1] if words[-1] in _WRAPPERS else ())}
-    said = field.text[:200] or passage_on(field.name, about)[:200]
+    said = field.note.text[:200] or passage_on(field.name, about)[:200].lower()
     if heads & _SHELL_NAMES or _TAKES_SHELL.search(said):
         return "shell"
     if heads & _SQL_NAMES or words[0] == "sql" or _TAKES_SQL.search(said):
         return "sql"
     if heads & _MAYBE_SQL:
         own = f"{about[:200]} {said}"
-        if _SQL.search(own) and not _SEARCH_TERMS.search(said):
+        if (
+            _SQL.search(own) or re.search(r"\bselect .* from\b", said)
+        ) and not _SEARCH_TERMS.search(said):
             return "sql"
         if _DATABASE.search(own) and not _SEARCH_TERMS.search(own):
             return "sql"
-    runs = _EXECUTES.search(f"{about} {said}")
-    if not runs and not _INSPECTING.difference({"check"}).isdisjoint(split_name(about)[:3]):
-        return None
-    if heads & _CODE_NAMES or _TAKES_CODE.search(said):
-        return "code"
-    if heads & _MAYBE_CODE and not _OTHER_CODES.search(f"{field.name} {said}"):
-        is_evaluated = "expression" in heads and _NAMES_LANGUAGE.search(f"{about[:200]} {said}")
-        return "code" if is_evaluated or _EXECUTES.search(f"{about[:200]} {said}") else None
-    return None
+    if not (heads & _CODE_NAMES or _TAKES_CODE.search(said)):
+        if not heads & _MAYBE_CODE or _OTHER_CODES.search(f"{field.name} {said}"):
+            return None
+        own = f"{about[:200]} {said}"
+        if not (_EXECUTES.search(own) or ("expression" in heads and _NAMES_LANGUAGE.search(own))):
+            return None
+    inspects = not _INSPECTING.difference({"check"}).isdisjoint(split_name(about)[:3])
+    return None if inspects and not _EXECUTES.search(f"{about} {said}") else "code"
 
 
 def narrowed(definition: Definition, fixed: JsonObject) -> Definition:

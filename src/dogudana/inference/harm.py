@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from dogudana.core import Definition, Json, Risk
-from dogudana.inference.capabilities import Field, fields_of, is_selector
-from dogudana.inference.effects import Effect, affirmed, effects, sentences
-from dogudana.inference.verbs import RISK_OF_VERB, opening
+from dogudana.core import Risk
+from dogudana.inference.capabilities import RECORDS, is_selector
+from dogudana.inference.effects import Effect, effects, stems
+from dogudana.inference.parsed_tool import Field, ParsedTool
+from dogudana.inference.verbs import PLAIN_READS, RISK_OF_VERB
 from dogudana.text.words import singular, split_name, stem, vocabulary
-
-
-def stems(text: str) -> frozenset[str]:
-    return frozenset(map(stem, text.split()))
-
 
 HARMFUL = stems("""
     delete destroy purge erase wipe shred expunge overwrite kill terminate revoke uninstall prune
@@ -50,33 +47,35 @@ _JAPANESE_VERB = re.compile(f"(?:{JAPANESE_HARM}|注文|料金|費用|手数料)
 _JAPANESE_NOUN = re.compile(
     f"(?:{JAPANESE_HARM})(?!済|日|され?た|し[たな]|され[なま][いせ]|しませ|は(?:行|し|され))"
     "|支払|振り込|引き落と|払い戻|取り消|金額|代金|料金|口座|宛先|給与|クレジットカード"
-    ""
 )
 # These say harm whatever the sentence around them.
 _PLAIN_HARM = re.compile(
-    r"\b(?:can(?:no|['’])t|can not|not|never)(?: \w+){0,2}? (?:undone|reversed|recovered|restored"
+    r"\b(?:(?:can(?:no|['’])t|not|never)(?: \w+){0,2}? (?:undone|reversed|recovered|restored"
     r"|recalled|reverted|rolled back|taken back|retracted|refunded|retrieved again|read again)\b"
-    r"|\birre(?:versibl|vocabl|coverabl|trievabl)|\bunrecoverabl|\bnon-?re(?:fund|vers|cover)"
-    r"|\bnot (?:reversible|recoverable|refundable)|\bno (?:undo|going back|way back|way to (?:undo"
-    r"|re\w+|get))|\bpermanently\b|\b(?:is|are) (?:permanent|final|(?:legally )?binding)\b"
-    r"|\bfor good\b(?! \w)|\bdata loss|\breal (?:money|funds)|\b(?:card|payment method) on file"
-    r"|\bincurs? (?:\S+ ){0,3}(?:fee|charge|cost)|\b(?:costs?|fee of|billed at) [$¥€£]"
+    r"|irre(?:versibl|vocabl|coverabl|trievabl)|unrecoverabl|non-?re(?:fund|vers|cover)"
+    r"|not (?:reversible|recoverable|refundable)|no (?:undo|going back|way back|way to (?:undo"
+    r"|re\w+|get))|permanently\b|(?:is|are) (?:permanent|final|(?:legally )?binding)\b"
+    r"|for good\b(?! (?!once|after|when)\w)|data loss|real (?:money|funds)"
+    r"|(?:card|payment method) on file"
+    r"|incurs? (?:\S+ ){0,3}(?:fee|charge|cost)|(?:costs?|fee of|billed at) [$¥€£]"
+    r"|(?:receives?|gets|(?<=\w )get) an? (?:\w+ )?(?:e-?mail|sms|text|notification|invitation"
+    r"|call)\b"
+    r"|go(?:es)? (?:out|live)\b|places? (?:an? |the )?(?:[\w-]+ ){0,2}(?:re)?(?:order|call|bet|bid)"
+    r"|(?:moves?|releases?|captures?|takes?|collects?) (?:the |a |all )?(?:\w+ )?(?:funds|money"
+    r"|payment)\b|reset --hard|rm -r|push --force)"
     r"|[$¥€£][\d.,]{1,12} (?:per|a|each) (?:call|request|lookup|check|query|use|search|report)"
-    r"|\b(?:receives?|gets?) (?:an? )(?:\w+ )?(?:e-?mail|sms|text|notification|invitation|call)\b"
-    r"|\b(?:goes|go) (?:out to|live)|\bplaces? (?:an? |the )?(?:[\w-]+ ){0,2}(?:re)?(?:order|call"
-    r"|bet|bid)"
-    r"|\b(?:moves?|releases?|captures?|takes?|collects?) (?:the |a |all )?(?:\w+ )?(?:funds|money"
-    r"|payment)\b"
-    r"|元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が"
+)
+_JAPANESE_PLAIN_HARM = re.compile(
+    r"元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が"
     r"|することは)?(?:でき[なま][いせ]|不可)"
     r"|取り消せ[なま]|戻せ[なま][いせ]|不可逆|永久に|恒久的に|完全に(?:削除|消)|失われ"
     r"|消え(?:ます|る)"
     r"|(?:引き落と|差し引|振り込|払い戻|取り消|支払|送|消)(?:[しみいりき]ます|(?:さ|か|ま|わ"
     r"|ら)れ(?:ます|る$|、)|[すむうる]$)"
-    r"|(?:メール|通知|SMS|案内|メッセージ)が(?:届|飛|送)|(?:料金|手数料|費用|円)が?(?:かかり"
+    r"|(?:メール|通知|sms|案内|メッセージ)が(?:届|飛|送)|(?:料金|手数料|費用|円)が?(?:かかり"
     r"|掛かり)"
     r"|知らせ(?:ます|る$)|空に(?:し|なり|する)",
-    re.I,
+    re.M,
 )
 # In a tool that changes something, these count wherever they stand.
 _GRAVE = vocabulary("""
@@ -93,22 +92,24 @@ _GRAVE_OBJECTS = stems("""
 """)
 # What these do to a message or a transaction reaches nobody.
 _FILING = vocabulary("""
-    draft mark label tag star flag pin archive snooze reaction get read list search download
+    draft move mark label tag star flag pin archive snooze reaction get read list search download
 """)
+CHANNELS = vocabulary("email mail phone text sms")
+_ADDRESSEES = vocabulary("recipient cc bcc")
 _MONEY_PARAMETERS = vocabulary("amount currency price card")
-_FILTERS = vocabulary("""
-    include exclude show hide is has only filter with sort by type kind status state event category
-    side field column scope permission date time since until min max
-""")
-_LEAD_INS = vocabulary("auto force also and then should do hard allow also confirm")
-_RECORDS = stems("event log audit activity history")
+_LEAD_INS = vocabulary("auto force also and then should do hard allow confirm")
 _DONE = HARMFUL | stems("remove charge debit refund transfer email bill")
+_ANY_HARM = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
 
 
-def is_harmful(effect: Effect) -> bool:
-    verb, around = effect.verb, frozenset(map(stem, effect.clause))
-    if not verb.isascii():
-        return bool(_JAPANESE_VERB.search(verb))
+def _is_harmful(effect: Effect) -> bool:
+    if not effect.verb.isascii():
+        return bool(_JAPANESE_VERB.search(effect.verb))
+    if effect.verb not in _ANY_HARM:
+        return False
+    verb, around = effect.verb, effect.around
+    if verb == stem("expire") and not effect.is_passive:
+        return effect.is_sequel  # A link expires by itself.
     if verb in _TRIMMING:
         return (effect.is_certain or not effect.is_sequel) and OF_THE_ANSWER.isdisjoint(around)
     if verb in _TO_THE_CALLER and _PEOPLE.isdisjoint(around) and around & OF_THE_ANSWER:
@@ -118,52 +119,57 @@ def is_harmful(effect: Effect) -> bool:
     return verb in HARMFUL or (verb in _HARMFUL_OR_NOUN and effect.is_certain)
 
 
-def does_harm(definition: Definition) -> bool:
-    """Whether the definition says that a call does harm, whatever the tool's job is."""
-    said = sentences(f"{definition.description}\n{title_of(definition)}")
+def harms(tool: ParsedTool) -> Iterator[str]:
+    """Where the definition says that a call does harm, whatever the tool's job is."""
+    if _name_does_harm(tool.pieces):
+        yield tool.name
+    for sentence in [*tool.sentences, *tool.titles]:
+        yield from _plain_harm(sentence.text)
+    titled = (effect for title in tool.titles for effect in effects(title))
+    yield from (effect.verb for effect in [*tool.effects, *titled] if _is_harmful(effect))
+    yield from (field.name for field in tool.inputs if _asks_for_harm(field, tool))
+    yield from ("_".join(words) for words in tool.outputs if _reports_harm(words, tool))
+
+
+def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:
+    """A mere mention, in what a tool says of its job. It is enough in one that makes a change."""
+    subject = frozenset(map(stem, [*tool.pieces, *tool.opening.words[:4]]))
+    yield from subject & HARMFUL
+    if _FILING.isdisjoint(tool.pieces):
+        yield from subject & _GRAVE_OBJECTS
+        yield from re.findall("メール(?!アドレス)", tool.description)
+    said = [*(tool.sentences[:1] if tool.is_manual else tool.sentences), *tool.titles]
+    words = [*tool.pieces, *(word for name in tool.outputs for word in name)]
+    for field in tool.inputs:
+        values = [word for value in field.values for word in split_name(value)]
+        yield from HARMFUL.intersection(map(stem, values))
+        yield from _MONEY_PARAMETERS.intersection(field.words[-1:])
+        words += field.words
+        # Nested fields, and a note after its first sentence, describe a record and not the call.
+        if not field.is_nested:
+            words += values
+            said += field.sentences()[: None if field.is_switch else 1]
+    text = "\n".join([*words, *(sentence.text for sentence in said)])
+    words += [word for sentence in said for word in sentence.words]
+    # A draft has recipients, and reaches none of them.
+    yield from _GRAVE.intersection(map(singular, words)) - (
+        _ADDRESSEES if "draft" in tool.pieces else frozenset()
+    )
+    if not text.isascii():
+        yield from _JAPANESE_NOUN.findall(text)
+
+
+def _plain_harm(text: str) -> list[str]:
+    found = _PLAIN_HARM.findall(text)
     return (
-        _name_does_harm(definition.name)
-        or any(map(_PLAIN_HARM.search, said))
-        or any(is_harmful(effect) for sentence in said for effect in effects(sentence))
-        or any(_asks_for_harm(field, definition) for field in fields_of(definition.input_schema))
-        or any(_reports_harm(field, definition) for field in fields_of(definition.output_schema))
+        found if text.isascii() else found + _JAPANESE_PLAIN_HARM.findall(text.replace("。", "\n"))
     )
 
 
-def touches_harm(definition: Definition) -> bool:
-    """Whether harm is so much as mentioned, which is enough in a tool that changes something."""
-    inputs, outputs = fields_of(definition.input_schema), fields_of(definition.output_schema)
-    subject = [*split_name(definition.name), *affirmed(opening(definition.description))[:4]]
-    files = not _FILING.isdisjoint(split_name(definition.name))
-    if not files and not _GRAVE_OBJECTS.isdisjoint(map(stem, subject)):
-        return True
-    if not files and re.search("メール(?!アドレス)", definition.description):
-        return True
-    if not HARMFUL.isdisjoint(map(stem, subject)):
-        return True
-    if any(_MONEY_PARAMETERS.intersection(field.words[-1:]) for field in inputs):
-        return True
-    values = [value for field in inputs for value in field.values]
-    if any(HARMFUL.intersection(map(stem, split_name(value))) for value in values):
-        return True
-    names = [definition.name, *values, *(field.name for field in [*inputs, *outputs])]
-    texts = [definition.description, title_of(definition), *(field.text for field in inputs)]
-    words = [word for name in names for word in split_name(name)]
-    words += [word for text in texts for one in sentences(text) for word in affirmed(one)]
-    return not _GRAVE.isdisjoint(map(singular, words)) or any(
-        map(_JAPANESE_NOUN.search, [*names, *texts, *(field.text for field in outputs)])
-    )
-
-
-def title_of(definition: Definition) -> str:
-    titles: list[Json] = [definition.extra.get("title"), definition.annotations.get("title")]
-    return "\n".join(title for title in titles if isinstance(title, str))
-
-
-def _name_does_harm(name: str) -> bool:
+def _name_does_harm(pieces: list[str]) -> bool:
     """`shred_list` and `check_and_pay` do, and `get_delete_protection` does not."""
     reads = False
-    for piece in split_name(name):
+    for piece in pieces:
         if not reads and _is_base_form(piece) and stem(piece) in HARMFUL:
             return True
         reads = piece not in ("and", "then") and (reads or RISK_OF_VERB.get(piece) is Risk.READ)
@@ -177,58 +183,75 @@ def _is_base_form(word: str) -> bool:
 
 def _commands_harm(words: list[str], verbs: frozenset[str]) -> bool:
     """As `purge`, `auto_pay` and `read_and_delete` do."""
-    leading = [b for a, b in zip(["and", *words], words, strict=False) if a in _LEAD_INS]
     return any(
-        (_is_base_form(word) and stem(word) in verbs) or _JAPANESE_VERB.search(word)
-        for word in leading
+        (stem(word) in verbs and _is_base_form(word))
+        if word.isascii()
+        else _JAPANESE_VERB.search(word)
+        for before, word in pairwise(["and", *words])
+        if before in _LEAD_INS
     )
 
 
-def is_filter(field: Field) -> bool:
-    said = split_name(field.text)[:2]
-    return not _FILTERS.isdisjoint(field.words) or "filter" in said
+def _asks_for_harm(field: Field, tool: ParsedTool) -> bool:
+    if not field.is_filter and (_is_named_for_harm(field) or _offers_harm(field, tool)):
+        return True
+    if _plain_harm(field.note.text):
+        return True
+    if field.note.text.isascii() and _ANY_HARM.isdisjoint(field.note.stems):
+        return False
+    return any(map(_is_harmful, parameter_effects(field, tool)))
 
 
-def _asks_for_harm(field: Field, definition: Definition) -> bool:
-    filters = is_filter(field)
-    any_verb = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
-    if not filters and _commands_harm(field.words, HARMFUL):
+def _is_named_for_harm(field: Field) -> bool:
+    if _commands_harm(field.words, HARMFUL):
         return True
-    lists_records = not _RECORDS.isdisjoint(map(stem, split_name(definition.name)))
-    selects_records = filters or (lists_records and field.words[-1:] in (["action"], ["operation"]))
-    verbs = any_verb if is_selector(field.name) else HARMFUL
-    values = [] if selects_records else field.values
-    if any(_commands_harm(split_name(value), verbs) for value in values):
-        return True
-    if field.is_switch and not filters and field.words[:1] not in (["page"], ["text"]):
-        around = frozenset(map(stem, [*field.words, *affirmed(field.text)]))
-        verbs = any_verb if len(field.words) > 1 else HARMFUL | _TRIMMING
-        if _commands_harm(field.words, verbs) and OF_THE_ANSWER.isdisjoint(around):
+    if not field.is_switch or field.words[:1] in (["page"], ["text"]):
+        return False
+    verbs = _ANY_HARM if len(field.words) > 1 else HARMFUL | _TRIMMING
+    around = field.note.stems.union(map(stem, field.words))
+    return _commands_harm(field.words, verbs) and OF_THE_ANSWER.isdisjoint(around)
+
+
+def _offers_harm(field: Field, tool: ParsedTool) -> bool:
+    """Whether one of its values is a harmful thing to do."""
+    if not field.values:
+        return False
+    lists_records = not RECORDS.isdisjoint(map(singular, tool.pieces))
+    if lists_records and field.words[-1:] in (["action"], ["operation"]):
+        return False
+    selects = is_selector(field.name) and not field.is_nested
+    for words in map(split_name, field.values):
+        is_channel = field.words[-1:] == ["method"] and CHANNELS.issuperset(words)
+        is_noun = is_channel or words[-1:] in (["id"], ["ids"])
+        if _commands_harm(words, _ANY_HARM if selects and not is_noun else HARMFUL):
             return True
-    return any(map(_PLAIN_HARM.search, sentences(field.text))) or any(
-        is_harmful(effect) for effect in parameter_effects(field)
-    )
+    return False
 
 
-def parameter_effects(field: Field) -> Iterator[Effect]:
-    for sentence in sentences(field.text):
-        # "The amount to charge" says what a call does. "The fields to remove" need not.
+def parameter_effects(field: Field, tool: ParsedTool) -> Iterator[Effect]:
+    """What a note says that a call does: "the amount to charge", but not "the fields to remove"."""
+    if not field.is_switch and (field.is_nested or (tool.looks_up and field.is_filter)):
+        return  # It describes a record.
+    if tool.looks_up and field.words[:1] in (["include"], ["exclude"]):
+        return
+    for sentence in field.sentences():
+        if sentence.tokens[:1] == ["send"] and not field.is_switch:
+            continue  # "Send one of these" speaks to the caller.
         for effect in effects(sentence, commands=True):
             if effect.verb in _DOCUMENT_WORDS and not effect.is_sequel:
                 continue
-            if not field.is_switch and not effect.is_certain:
-                continue
-            if field.is_switch or effect.verb not in _TRIMMING:
+            if field.is_switch or (effect.is_certain and effect.verb not in _TRIMMING):
                 yield effect
 
 
-def _reports_harm(field: Field, definition: Definition) -> bool:
+def _reports_harm(words: list[str], tool: ParsedTool) -> bool:
     """A result such as `rows_deleted`, from a tool that is not said to look such things up."""
-    if field.is_nested or len(field.words) < 2 or {"at", "is", "by", "date"} & set(field.words):
+    if len(words) < 2 or {"at", "is", "by", "date"} & set(words):
         return False
-    done = {stem(word) for word in field.words if word.endswith("ed")} & _DONE
-    done |= {"sent", "paid"}.intersection(field.words)
-    topic = frozenset(map(stem, split_name(f"{definition.name} {opening(definition.description)}")))
-    looks_up = not {"get", "list", "search", "find"}.isdisjoint(topic)
+    done = {stem(word) for word in words if word.endswith("ed")} & _DONE
+    done |= {"sent", "paid"}.intersection(words)
+    if not done:
+        return False
+    looks_up = not PLAIN_READS.isdisjoint(tool.topic)
     explains = {*map(stem, _GRAVE), *_GRAVE_OBJECTS, "order"} if looks_up else set()
-    return bool(done) and topic.isdisjoint(done | explains)
+    return tool.topic.isdisjoint(done | explains)

@@ -9,12 +9,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from dogudana.core import Definition, JsonObject, Risk, RiskBasis
-from dogudana.inference import harmless
+from dogudana.inference import edits, lookups
 from dogudana.inference.capabilities import code_kinds, narrowed, operation_choice
-from dogudana.inference.doubt import raises_doubt
-from dogudana.inference.harm import does_harm, touches_harm
+from dogudana.inference.doubt import doubts
+from dogudana.inference.harm import harms, mentions_of_harm
 from dogudana.inference.operations import outline, route_of
-from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, RUNNING, name_verbs, said_verbs
+from dogudana.inference.parsed_tool import ParsedTool
+from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, RUNNING, name_verbs
 from dogudana.schema.parameters import pieces_of
 
 _WRITING_SQL = re.compile(r"\b(?:INSERT|UPDATE|DELETE|DROP|ALTER|TRUNCATE|DDL|DML)\b")
@@ -31,8 +32,8 @@ def assess(
     """`part` names a tool that is cut from this one; `fixed` is what the model can't choose."""
     left = narrowed(definition, fixed) if fixed else definition
     route = route_of(definition)
-    risk, basis = _from_route(left, route) if route else _with_annotations(left)
-    if risk is Risk.READ and fixed and code_kinds(definition):
+    risk, basis = _from_route(left, route) if route else _with_annotations(ParsedTool(left))
+    if risk is Risk.READ and fixed and code_kinds(ParsedTool(definition)):
         risk = None  # We don't read the code that the shelf fixes.
     if risk is None:
         risk, basis = (Risk.WRITE, "inferred") if is_own else (Risk.DESTRUCTIVE, "assumed")
@@ -43,21 +44,21 @@ def assess(
     return risk, basis
 
 
-def _with_annotations(definition: Definition) -> tuple[Risk | None, RiskBasis]:
+def _with_annotations(tool: ParsedTool) -> tuple[Risk | None, RiskBasis]:
     """The author's word settles what can't be told, and never outweighs a sign of harm."""
-    hints = definition.annotations
+    hints = tool.definition.annotations
     read_only, destructive = hints.get("readOnlyHint"), hints.get("destructiveHint")
     if read_only is True:
-        if _belies_read_only(definition):
+        if _belies_read_only(tool):
             return Risk.DESTRUCTIVE, "inferred"
         return Risk.READ, "annotations"
     if destructive is True:
         return Risk.DESTRUCTIVE, "annotations"
-    risk = _recognise(definition)
+    risk = _recognise(tool)
     # In MCP a tool that only adds is not destructive, even if what it adds is a payment or a mail.
     if risk is Risk.DESTRUCTIVE or (risk is Risk.READ and read_only is not False):
         return risk, "inferred"
-    if risk is Risk.READ and touches_harm(definition) and destructive is not False:
+    if risk is Risk.READ and destructive is not False and any(mentions_of_harm(tool)):
         return None, "assumed"
     if destructive is False or (risk and read_only is False):
         return Risk.WRITE, "annotations"
@@ -67,69 +68,72 @@ def _with_annotations(definition: Definition) -> tuple[Risk | None, RiskBasis]:
 def _from_route(definition: Definition, route: str) -> tuple[Risk | None, RiskBasis]:
     """An API's operation starts from its method, and any sign of harm raises it."""
     method, _, path = route.partition(" ")
-    hints, brief = definition.annotations, outline(definition, method)
+    hints, brief = definition.annotations, ParsedTool(outline(definition, method))
     if method == "DELETE" or hints.get("destructiveHint") is True:
         return Risk.DESTRUCTIVE, "annotations"
     last_step = "" if path.endswith("}") else path.rstrip("/").rpartition("/")[2]
     if method in ("GET", "HEAD") and hints.get("readOnlyHint") is True:
         if _belies_read_only(brief) or last_step in ("delete", "remove", "destroy", "purge"):
             return Risk.DESTRUCTIVE, "inferred"
-        verbs = name_verbs(brief.name)[:1]
-        changes = verbs == said_verbs(brief.description)[:1] and named_risk("".join(verbs))
+        verbs = brief.named[:1]
+        changes = verbs == brief.said[:1] and named_risk("".join(verbs))
         return (Risk.WRITE, "inferred") if changes is Risk.WRITE else (Risk.READ, "annotations")
-    if named_risk(last_step) is Risk.DESTRUCTIVE or touches_harm(brief) or code_kinds(definition):
+    if named_risk(last_step) is Risk.DESTRUCTIVE or any(mentions_of_harm(brief)):
         return Risk.DESTRUCTIVE, "inferred"
-    if _recognise(brief) is Risk.DESTRUCTIVE:
+    if code_kinds(ParsedTool(definition)) or _recognise(brief) is Risk.DESTRUCTIVE:
         return Risk.DESTRUCTIVE, "inferred"
-    if not RUNNING.isdisjoint([*harmless.own_verbs(brief), *name_verbs(last_step)]):
+    if not RUNNING.isdisjoint([*lookups.own_verbs(brief), *name_verbs(last_step)]):
         return None, "assumed"
     return Risk.WRITE, "annotations"
 
 
-def _belies_read_only(definition: Definition) -> bool:
+def _belies_read_only(tool: ParsedTool) -> bool:
     """A database can hold SQL to reading, so that claim stands. Nothing holds a shell to it."""
-    kinds = code_kinds(definition)
-    if kinds - {"sql"} or named_risk(definition.name) is Risk.DESTRUCTIVE:
+    kinds = code_kinds(tool)
+    if kinds - {"sql"} or named_risk(tool.name) is Risk.DESTRUCTIVE:
         return True
-    text = definition.description
+    text = tool.description
     if kinds and _WRITING_SQL.search(text) and not _FORBIDS.search(text):
         return True
-    verbs = harmless.own_verbs(definition)
+    verbs = lookups.own_verbs(tool)
     risk = risk_of_verbs(verbs) if verbs else Risk.READ
-    changes = named_risk(definition.name) is Risk.WRITE and touches_harm(definition)
-    return changes or risk is Risk.DESTRUCTIVE or does_harm(definition)
+    changes = named_risk(tool.name) is Risk.WRITE and any(mentions_of_harm(tool))
+    return changes or risk is Risk.DESTRUCTIVE or any(harms(tool))
 
 
 def infer(definition: Definition) -> Risk:
     """What the definition shows without its annotations. What can't be told is a write."""
-    return _recognise(replace(definition, annotations={})) or Risk.WRITE
+    return _recognise(ParsedTool(replace(definition, annotations={}))) or Risk.WRITE
 
 
-def _recognise(definition: Definition) -> Risk | None:
-    if code_kinds(definition) or does_harm(definition):
+def _recognise(tool: ParsedTool) -> Risk | None:
+    if code_kinds(tool) or any(harms(tool)):
         return Risk.DESTRUCTIVE
-    choice = operation_choice(definition)
+    choice = operation_choice(tool.definition)
     chosen = [verb for value in choice.values for verb in name_verbs(value)] if choice else []
-    verbs = [*harmless.own_verbs(definition), *chosen]
+    verbs = [*lookups.own_verbs(tool), *chosen]
     runs = not RUNNING.isdisjoint(verbs[:1])
     # That a tool runs a job "and returns its output" says nothing of what the job does.
     plain = [verb for verb in verbs if verb not in RUNNING and not (runs and verb == "return")]
     if plain and risk_of_verbs(plain) is Risk.DESTRUCTIVE:
         return Risk.DESTRUCTIVE
-    reads = (
-        risk_of_verbs(plain) is Risk.READ if plain else harmless.only_tells(definition, runs=runs)
-    )
     is_open_ended = choice is not None and not choice.values
-    if reads and not is_open_ended and not harmless.changes_all_the_same(definition, verbs):
-        if not harmless.side_effects(definition) and not raises_doubt(definition):
-            return Risk.WRITE if harmless.leaves_files(definition) else Risk.READ
-    elif touches_harm(definition) or (
-        verbs[:1] == ["write"] and "file" in pieces_of(definition.name)
-    ):
+    reads = risk_of_verbs(plain) is Risk.READ if plain else lookups.only_tells(tool, runs=runs)
+    reads = reads and not is_open_ended and not lookups.changes_all_the_same(tool, verbs)
+    writes_file = verbs[:1] == ["write"] and "file" in pieces_of(tool.name)
+    mentions = set() if reads else set(mentions_of_harm(tool))
+    if mentions == {"amount"} and verbs[:1] in (["update"], ["set"]):
+        return None  # To set an amount need not be to pay one.
+    if mentions or (writes_file and not reads):
         return Risk.DESTRUCTIVE
-    if runs or is_open_ended or touches_harm(definition) or raises_doubt(definition):
+    if any(doubts(tool)):
         return None
-    return Risk.WRITE if harmless.is_everyday_change(definition, plain) else None
+    changes = edits.side_effects(tool)
+    if reads and not changes:
+        return Risk.WRITE if lookups.leaves_files(tool) else Risk.READ
+    if runs or is_open_ended or (reads and any(mentions_of_harm(tool))):
+        return None
+    return Risk.WRITE if edits.is_everyday_edit(tool, plain, changes) else None
 
 
 def named_risk(name: str) -> Risk | None:
@@ -139,4 +143,4 @@ def named_risk(name: str) -> Risk | None:
 
 
 def risk_of_verbs(verbs: Iterable[str]) -> Risk:
-    return max((RISK_OF_VERB[verb] for verb in verbs), key=lambda risk: risk.level)
+    return max({RISK_OF_VERB[verb] for verb in verbs}, key=lambda risk: risk.level)

@@ -44,6 +44,7 @@ _DESTROYING = vocabulary("""
     evict drain unregister deregister retweet cleanup void resend resubmit redeploy
     republish expunge
 """)
+PLAIN_READS = vocabulary("get list search find")
 RUNNING = vocabulary("run execute exec eval evaluate invoke call perform")
 """These are as harmful as what they are given to run."""
 RISK_OF_VERB = {
@@ -63,6 +64,11 @@ ALSO_NOUNS = vocabulary("""
     post tweet broadcast invite push merge trash run call launch rollback eval forward mint deploy
 """)
 """Words that are a name's verb only if it has no other: `tag_list` lists."""
+_VERB_OF_FORM = {
+    form: verb
+    for verb in sorted(RISK_OF_VERB)
+    for form in (f"{verb}es", re.sub("y$", "ies", verb), f"{verb}s")
+} | {verb: verb for verb in RISK_OF_VERB}
 VERB_OF_STEM = {stem(verb): verb for verb in sorted(RISK_OF_VERB)}
 
 # Japanese and Chinese verbs, under the English ones that they mean.
@@ -134,7 +140,7 @@ def said_verbs(description: str) -> tuple[str, ...]:
     for at, (before, piece) in enumerate(pairwise(["", *pieces])):
         if piece in _NEGATION:
             break
-        if verb := VERB_OF_STEM.get(stem(piece)) if before == "for" else _finite(piece):
+        if verb := VERB_OF_STEM.get(stem(piece)) if before == "for" else _VERB_OF_FORM.get(piece):
             main = not verbs and at < _OPENING_WORDS and _leads(pieces[:at])
             joined = before in _CLAUSE_STARTS and _takes_object(pieces, at)
             if main or joined or (verbs and at < in_series):
@@ -161,12 +167,6 @@ def cjk_verbs(text: str) -> list[str]:
     return [_VERB_OF_CJK[word] for word in _CJK_VERB.findall(text)]
 
 
-def _finite(word: str) -> str | None:
-    """The verb that "update", "updates" or "modifies" is a form of."""
-    forms = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
-    return next((form for form in forms if form in RISK_OF_VERB), None)
-
-
 _LEAD_INS = vocabulary("""
     this the a an tool function endpoint use used it to will can that which you user users allows
     lets is for bulk batch only always please call helper when whenever need needs want wants
@@ -186,5 +186,5 @@ _OBJECT_STARTS = vocabulary("a an the it them its their all any new")
 
 def _takes_object(pieces: list[str], at: int) -> bool:
     """Tells "get and delete the file" from "get commits and tags"."""
-    follows_verb = at <= 3 and _finite(pieces[at - 2]) not in (None, *ALSO_NOUNS)
+    follows_verb = at <= 3 and _VERB_OF_FORM.get(pieces[at - 2]) not in (None, *ALSO_NOUNS)
     return follows_verb or not _OBJECT_STARTS.isdisjoint(pieces[at + 1 : at + 2])
