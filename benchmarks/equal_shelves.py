@@ -19,7 +19,7 @@ TRIALS = 2000
 
 def comparisons(dice, trials, cases, repeats, gain=0.0):
     """`gain`, up to 0.25, is how much more often the first shelf is right."""
-    prepared_cases = [PreparedCase(Case(str(n), "", "", ()), (), {}, ()) for n in range(cases)]
+    prepared_cases = [PreparedCase(Case(str(n), "", str(n), ()), (), {}, ()) for n in range(cases)]
     for _ in range(trials):
         ours, theirs = [], []
         for prepared in prepared_cases:

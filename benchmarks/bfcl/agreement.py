@@ -3,9 +3,9 @@
 python -m benchmarks.bfcl.agreement CASES --checker PYTHON [--report FILE]
 
 CASES holds BFCL's `multiple` category as eval cases, under BFCL's ids. PYTHON belongs to an
-environment with `pip install --no-deps bfcl-eval`. FILE is what `dogudana eval --format json`
-printed for some of the cases. A model errs in few ways, so each case's right call is also
-altered in one way at a time, and judged by both.
+environment with `pip install --no-deps bfcl-eval`. FILE is what `dogudana eval --match bfcl
+--format json` printed for some of the cases. A model errs in few ways, so each case's right call
+is also altered in one way at a time, and judged by both.
 """
 
 import argparse
@@ -82,11 +82,11 @@ def main():
     parser.add_argument("--report", type=Path)
     parser.add_argument("--disagreements", action="store_true", help="list each")
     options = parser.parse_args()
-    results = []
+    cases, results = read_cases(options.cases, match="bfcl"), []
     if options.report:
         report = json.loads(options.report.read_bytes())
         results = [each | {"kind": f"replies of {report['model']}"} for each in report["results"]]
-    results += [each for case in read_cases(options.cases) for each in altered_results(case)]
+    results += [each for case in cases for each in altered_results(case)]
     checker = [options.checker, Path(__file__).with_name("checker.py")]
     verdicts = json.loads(subprocess.check_output(checker, input=json.dumps(results).encode()))
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import click
 
-from dogudana.cli.eval_options import progress, say_estimate, with_runner
+from dogudana.cli.eval_options import progress, say_estimate, show_blocks, with_runner
 from dogudana.cli.options import format_option, with_shelf
-from dogudana.cli.output import language, say, show, show_json, show_table
+from dogudana.cli.output import language, say, show_json
 from dogudana.core import JsonObject
 from dogudana.evals.cases import Case
 from dogudana.evals.evaluation import Evaluation, LabelledShelf
-from dogudana.evals.report_text import Table, describe
+from dogudana.evals.report_text import describe
 from dogudana.evals.runner import Runner
 from dogudana.evals.variants import VARIANTS, variant_of
 from dogudana.shelf import Shelf
@@ -82,8 +82,7 @@ def command(
     if output_format == "json":
         show_json(report)
     elif not estimate:
-        for block in describe(report, language()):
-            show_table(block.headings, block.rows) if isinstance(block, Table) else show(block)
+        show_blocks(describe(report, language()))
     if minimum is not None and not estimate:
         _require_minimum(report, minimum)
 
@@ -103,7 +102,7 @@ async def _evaluate(
         evaluation = Evaluation(runner, cases, ours, other)
         if evaluation.looks_the_same:
             say(LOOKS_THE_SAME)
-        estimate = await say_estimate(evaluation, runner)
+        estimate = await say_estimate(runner, evaluation)
         if only_estimate:
             return estimate
         with progress(evaluation.size) as advance:

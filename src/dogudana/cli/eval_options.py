@@ -1,7 +1,7 @@
 """What `eval`, `improve`, `review` and `cases` share: options, the estimate, a progress bar."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from dogudana.agent import chain_for
 from dogudana.cli.options import Command, Decorator, role_option
-from dogudana.cli.output import say
+from dogudana.cli.output import say, show, show_table
 from dogudana.config.settings import AgentSettings
 from dogudana.core import Tool
 from dogudana.evals.cached_model import CachedModel
-from dogudana.evals.cases import Case, read_cases
+from dogudana.evals.cases import Case, Match, read_cases
 from dogudana.evals.evaluation import Evaluation
+from dogudana.evals.report_text import Block, Table
 from dogudana.evals.runner import Runner
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError, nearest, visible
@@ -61,8 +62,8 @@ def with_runner(command: Command) -> Command:
     """Add CASES and the options of an eval, and pass `files`, `cases`, `runner`, `estimate`."""
 
     @functools.wraps(command)
-    def run(shelf: Shelf, files: Sequence[Path], tasks: bool, **rest: Any) -> Any:
-        cases = _cases(files, tasks=tasks)
+    def run(shelf: Shelf, files: Sequence[Path], tasks: bool, match: Match, **rest: Any) -> Any:
+        cases = _cases(files, match, tasks=tasks)
         keys = ("model", "agent", "role", "repeats", "concurrency", "fresh")
         runner = _runner(shelf, **{key: rest.pop(key) for key in keys})
         return command(shelf=shelf, files=files, cases=cases, runner=runner, **rest)
@@ -74,6 +75,12 @@ def with_runner(command: Command) -> Command:
         click.option("--agent", metavar="NAME", help="Use its role, instructions and first model."),
         role_option,
         click.option("--tasks", is_flag=True, help="Run task cases too. Their reads really run."),
+        click.option(
+            "--match",
+            type=click.Choice(["plain", "bfcl"]),
+            default="plain",
+            help="How arguments' text is compared. bfcl also drops punctuation, as BFCL does.",
+        ),
         click.option("--repeats", type=count, default=1, help="Ask each case this many times."),
         click.option("--concurrency", type=count, default=4, help="Cases at once (4)."),
         click.option("--estimate", is_flag=True, help="Say what it would cost, and ask nothing."),
@@ -95,16 +102,22 @@ def chosen_tools(tools: Sequence[Tool], names: Sequence[str]) -> list[Tool]:
     return [by_name[name] for name in dict.fromkeys(names)] or list(tools)
 
 
-async def say_estimate(evaluation: Evaluation, runner: Runner) -> dict[str, Any]:
-    requests, usage = await evaluation.estimate()
+async def say_estimate(runner: Runner, *evaluations: Evaluation) -> dict[str, Any]:
+    first = [request for evaluation in evaluations for request in evaluation.first_requests()]
+    requests, usage = await runner.model.estimate(first)
     dollars = runner.model.chain.cost(usage)
     price = NO_PRICE if dollars is None else PRICE(dollars=dollars)
     say(ESTIMATE(model=runner.model.name, requests=requests, tokens=usage.total, price=price))
-    if requests < evaluation.size:
-        say(ALREADY_KEPT(count=evaluation.size - requests))
-    if evaluation.takes_several_rounds:
+    if requests < len(first):
+        say(ALREADY_KEPT(count=len(first) - requests))
+    if any(evaluation.takes_several_rounds for evaluation in evaluations):
         say(MORE_ROUNDS)
     return {"requests": requests, "tokens": usage.total, "cost": dollars}
+
+
+def show_blocks(blocks: Iterable[Block]) -> None:
+    for block in blocks:
+        show_table(block.headings, block.rows) if isinstance(block, Table) else show(block)
 
 
 @contextmanager
@@ -119,8 +132,8 @@ def progress(total: int, label: str = "") -> Iterator[Callable[[], None]]:
         yield functools.partial(bar.advance, bar.add_task(visible(label), total=total))
 
 
-def _cases(files: Sequence[Path], *, tasks: bool) -> list[Case]:
-    cases = read_cases(*files)
+def _cases(files: Sequence[Path], match: Match, *, tasks: bool) -> list[Case]:
+    cases = read_cases(*files, match=match)
     allowed = [case for case in cases if tasks or not case.is_task]
     skipped = TASKS_SKIPPED(count=len(cases) - len(allowed))
     if not allowed:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
@@ -12,48 +12,84 @@ from dogudana.cli.eval_options import (
     chosen_tools,
     progress,
     say_estimate,
+    show_blocks,
     tool_option,
     with_runner,
 )
 from dogudana.cli.options import format_option, with_shelf
-from dogudana.cli.output import say, show, show_json
+from dogudana.cli.output import language, say, show, show_json
 from dogudana.config.overlay_writer import write_overlays
 from dogudana.core import JsonObject
+from dogudana.evals.brief import write_brief
 from dogudana.evals.cached_model import CachedModel
 from dogudana.evals.cases import Case
-from dogudana.evals.evaluation import Evaluation, LabelledShelf
-from dogudana.evals.improve import Improver
-from dogudana.evals.prepare import prepare_cases, reachable_tools
-from dogudana.evals.report_text import verdict
+from dogudana.evals.evaluation import Evaluation
+from dogudana.evals.guard_check import successions
+from dogudana.evals.improve import TOKENS_A_POINT, Experiment, Proposer, require_answers
+from dogudana.evals.prepare import reachable_tools
+from dogudana.evals.proposal import Proposal, as_toml, read_proposal
+from dogudana.evals.report_text import describe
 from dogudana.evals.runner import Attempt, Runner
-from dogudana.models import Chain
+from dogudana.evals.statistics import detectable_gain, fewest_wins, threshold_of_try
+from dogudana.models import ModelsFailedError
 from dogudana.shelf import Shelf
-from dogudana.text import Phrase, SetupError
+from dogudana.text import Phrase, SetupError, read_text
 
 NEEDS_FILE = Phrase(
     "--write needs a shelf file to put overlays in. `dogudana init` makes one.",
     "--write には、オーバーレイを書き込むシェルフファイルが必要です。`dogudana init` で作れます。",
 )
-EACH_TRY = Phrase(
-    "Each rewrite that is tried asks the cases again, at most once.",
-    "書き直しを一つ試すたびに、ケースを最大でもう一巡尋ねます。",
+ONE_PROPOSER = Phrase(
+    "Give only one of --brief, --candidate, and --rewriter or --proposals. --brief writes nothing.",
+    "--brief、--candidate、--rewriter（または --proposals）は、どれか一つだけ指定してください。"
+    "--brief は何も書き込みません。",
 )
 SPLIT = Phrase(
-    "{writer} saw the misses among {training} cases. {model} was also tried on {held_out} others.",
-    "{writer} が見たのは {training} 件のケースの不正解です。"
-    "{model} は別の {held_out} 件でも試しました。",
+    "Cases: {training} for training, and {held_out} held out for the verdict. This is try "
+    "{number} at those, so a gain needs p < {threshold:.2g}.",
+    "ケース: 訓練用 {training} 件、判定に使う検証用 {held_out} 件。この検証用ケースでの判定は "
+    "{number} 回目のため、改善には p < {threshold:.2g} が必要です。",
+)
+POWER = Phrase(
+    "They can show no gain under {least:.0f} points, and are likely to show one of {likely:.0f}.",
+    "{least:.0f} ポイント未満の改善は検出できません。"
+    "{likely:.0f} ポイントあれば、たいてい検出できます。",
+)
+TOKENS = Phrase(
+    "{source}: the definitions go from {before:,} to {after:,} tokens.",
+    "{source}: 定義は {before:,} トークンから {after:,} トークンになります。",
+)
+THEN_PROPOSED = Phrase(
+    "That is for the present shelf. The proposed one is asked the held-out cases too.",
+    "これは現在のシェルフの分です。提案されたシェルフにも、検証用ケースを尋ねます。",
 )
 NO_MISSES = Phrase(
     "The model missed none of the training cases, so there is nothing to mend.",
     "訓練用ケースに不正解がなかったため、直すものはありません。",
 )
-NOTHING_HELPED = Phrase(
-    "Nothing helped. The shelf is left as it is.",
-    "効果のある書き直しはありませんでした。シェルフはそのままです。",
+NO_PROPOSAL = Phrase(
+    "No proposal could be used. The shelf is left as it is.",
+    "使える提案はありませんでした。シェルフはそのままです。",
 )
-ON_HELD_OUT = Phrase("On the held-out cases, all together:", "検証用ケースでの、全体の効果:")
-REWRITTEN = Phrase("The rewritten shelf", "書き直したシェルフ")
-ORIGINAL = Phrase("the original", "元のシェルフ")
+CHOSEN = Phrase(
+    "{source} did best on the training cases, of {count} proposals.",
+    "{count} 件の提案のうち、訓練用ケースで最も良かったのは {source} です。",
+)
+HIDES = Phrase(
+    "It takes these tools off the shelf: {names}.", "シェルフから外れるツール: {names}。"
+)
+PROVED = Phrase("The gain is proved.", "改善が確かめられました。")
+NOT_PROVED = Phrase(
+    "No gain is proved, so the shelf is left as it is. Show a proposer nothing of the held-out "
+    "cases, or the next verdict on them means little.",
+    "改善は確かめられなかったため、シェルフはそのままです。検証用ケースは提案者に見せないで"
+    "ください。見せると、次の判定が当てになりません。",
+)
+TOO_DEAR = Phrase(
+    "The gain does not pay for the added tokens, at {rate} a point. The shelf is left as it is.",
+    "増えるトークンに見合う改善（{rate} トークンにつき 1 ポイント）ではないため、"
+    "シェルフはそのままです。",
+)
 TO_WRITE = Phrase(
     "Add --write to put these in the shelf file.",
     "シェルフファイルに書き込むには --write を付けてください。",
@@ -62,8 +98,20 @@ WRITTEN = Phrase("Wrote the overlays to {file}.", "オーバーレイを {file} 
 
 
 @click.command()
-@click.option("--rewriter", metavar="MODEL", help="The model that writes. By default, --model.")
-@click.option("--write", is_flag=True, help="Put the rewrites that are kept in the shelf file.")
+@click.option("--brief", is_flag=True, help="Print the prompt for a proposer, and stop.")
+@click.option(
+    "--candidate",
+    "candidates",
+    multiple=True,
+    metavar="FILE",
+    type=Path,
+    help="Judge this file of [tools.*] overlays. Of several, the best on the training cases.",
+)
+@click.option("--rewriter", metavar="MODEL", help="The model that proposes. By default, --model.")
+@click.option(
+    "--proposals", type=click.IntRange(1, 20), help="Have it propose this many designs (1)."
+)
+@click.option("--write", is_flag=True, help="Put a design that is proved in the shelf file.")
 @tool_option
 @format_option()
 @with_shelf()
@@ -73,91 +121,164 @@ def command(
     files: Sequence[Path],
     cases: Sequence[Case],
     runner: Runner,
+    brief: bool,
+    candidates: Sequence[Path],
     rewriter: str | None,
+    proposals: int | None,
     write: bool,
     estimate: bool,
     names: Sequence[str],
     output_format: str,
 ) -> None:
-    """Have a model rewrite descriptions, and keep what held-out CASES confirm."""
+    """Have the tools redesigned, and keep the design only if held-out CASES prove it better."""
+    if sum(map(bool, (brief, candidates, rewriter or proposals))) > 1 or (brief and write):
+        raise SetupError(ONE_PROPOSER())
     if write and not shelf.file:
         raise SetupError(NEEDS_FILE())
-    writer = chain_for(shelf, [rewriter]) if rewriter else runner.model.chain
-    report = asyncio.run(_improve(shelf, cases, runner, writer, names, only_estimate=estimate))
+    texts = {str(file): read_text(file) for file in candidates}
+
+    async def improve() -> JsonObject:
+        async with shelf:
+            steps = _Steps(shelf, runner, Experiment(shelf, cases, runner), names, files)
+            if texts:
+                return await steps.judge_files(texts, only_estimate=estimate)
+            if brief:
+                return await steps.brief(only_estimate=estimate)
+            return await steps.ask_model(rewriter, proposals or 1, only_estimate=estimate)
+
+    report = asyncio.run(improve())
     if output_format == "json":
         show_json(report)
-    if estimate:
-        return
-    if output_format == "text":
-        _show(report)
-    overlays = {each["key"]: each["overlay"] for each in report["rewrites"] if each["kept"]}
-    if overlays and write and shelf.file:
-        write_overlays(shelf.file, overlays)
+    elif not estimate:
+        show(report["brief"]) if brief else _show(report)
+    if report.get("kept") and write and shelf.file:
+        write_overlays(shelf.file, report["overlays"])
         say(WRITTEN(file=shelf.file))
-    elif overlays:
+    elif report.get("kept"):
         say(TO_WRITE)
 
 
-async def _improve(
-    shelf: Shelf,
-    cases: Sequence[Case],
-    runner: Runner,
-    writer: Chain,
-    names: Sequence[str],
-    *,
-    only_estimate: bool,
-) -> JsonObject:
-    role = runner.agent.role
+@dataclass(slots=True)
+class _Steps:
+    """Each public step gives the command's JSON report."""
 
-    async def measure(variant: Shelf, some: Sequence[Case]) -> list[Attempt]:
-        with progress(len(some) * runner.repeats) as advance:
-            return await runner.run(variant, prepare_cases(variant, some, role), advance)
+    shelf: Shelf
+    runner: Runner
+    experiment: Experiment
+    names: Sequence[str]
+    files: Sequence[Path]
 
-    async with shelf:
-        chosen = (
-            [tool.name for tool in chosen_tools(reachable_tools(shelf, role), names)]
-            if names
-            else []
-        )
-        improver = Improver(shelf, cases, measure, role)
-        usable = [*improver.training, *improver.held_out]
-        estimate = await say_estimate(Evaluation(runner, usable, LabelledShelf("", shelf)), runner)
-        say(EACH_TRY)
+    async def brief(self, *, only_estimate: bool) -> JsonObject:
+        plan = self._plan(None) | await say_estimate(self.runner, self.experiment.on_training())
         if only_estimate:
-            return estimate
-        # Its replies are cached too, so that a second run writes the very rewrites that were shown.
-        cached_writer = CachedModel(writer, shelf.store, fresh=runner.model.fresh)
-        rewrites = [
-            await improver.try_rewriting(name, cached_writer)
-            for name in chosen or await improver.most_missed_tools()
-        ]
+            return plan
+        return plan | {"brief": self._brief(await self._attempts(self.experiment.on_training()))}
+
+    async def judge_files(self, texts: dict[str, str], *, only_estimate: bool) -> JsonObject:
+        role = self.runner.agent.role
+        tools = chosen_tools(reachable_tools(self.shelf, role), self.names)
+        proposals = [read_proposal(t, file, self.shelf, tools, role) for file, t in texts.items()]
+        self._say_tokens(proposals)
+        is_alone = len(proposals) == 1
+        plan = self._plan(proposals[0] if is_alone else None)
+        choice = [] if is_alone else map(self.experiment.on_training, proposals)
+        plan |= await say_estimate(self.runner, *choice, self.experiment.on_held_out(proposals[0]))
+        return plan if only_estimate else plan | await self._verdict(proposals)
+
+    async def ask_model(self, name: str | None, count: int, *, only_estimate: bool) -> JsonObject:
+        shelf, runner, experiment = self.shelf, self.runner, self.experiment
+        # Its replies are cached too, so that a second run writes the very design that was shown.
+        chain = chain_for(shelf, [name]) if name else runner.model.chain
+        model = CachedModel(chain, shelf.store, fresh=runner.model.fresh)
+        tools = chosen_tools(reachable_tools(shelf, runner.agent.role), self.names)
+        plan = self._plan(None) | {"rewriter": model.name, "kept": False}
+        plan |= await say_estimate(runner, experiment.on_training(), experiment.on_held_out(None))
+        say(THEN_PROPOSED)
+        if only_estimate:
+            return plan
+        attempts = await self._attempts(experiment.on_training())
+        if attempts and not self.names and not any(attempt.failure for attempt in attempts):
+            return plan | {"outcome": NO_MISSES.say(language())}
+        proposer, brief = Proposer(model, shelf, tools, runner.agent.role), self._brief(attempts)
+        proposals = []
+        for number in range(count):
+            try:
+                proposals.append(await proposer.propose(brief, number))
+            except ModelsFailedError:
+                raise
+            except SetupError as error:
+                say(error.message)
+        if not proposals:
+            return plan | {"outcome": NO_PROPOSAL.say(language())}
+        self._say_tokens(proposals)
+        return plan | await self._verdict(proposals)
+
+    def _plan(self, proposal: Proposal | None) -> JsonObject:
+        experiment = self.experiment
+        number, count = experiment.next_try(proposal), experiment.distinct_held_out
+        threshold = threshold_of_try(number)
+        least, likely = fewest_wins(threshold) / count, detectable_gain(count, threshold)
+        sizes = {"training": len(experiment.training), "held_out": len(experiment.held_out)}
+        say(SPLIT(number=number, threshold=threshold, **sizes))
+        say(POWER(least=100 * least, likely=100 * likely))
+        gains = {"least_gain": least, "detectable_gain": likely}
+        return {"model": self.runner.model.name, "try": number, **sizes, **gains}
+
+    def _say_tokens(self, proposals: Sequence[Proposal]) -> None:
+        for one in proposals:
+            say(TOKENS(source=one.source, before=self.experiment.tokens, after=one.tokens))
+
+    def _brief(self, attempts: Sequence[Attempt]) -> str:
+        role = self.runner.agent.role
+        tools = chosen_tools(reachable_tools(self.shelf, role), self.names)
+        return write_brief(self.shelf, tools, role, self.runner.model.name, attempts)
+
+    async def _attempts(self, evaluation: Evaluation) -> list[Attempt]:
+        with progress(evaluation.size) as advance:
+            (attempts,) = await evaluation.attempts(advance)
+        require_answers([attempt.error for attempt in attempts])
+        return attempts
+
+    async def _best(self, proposals: Sequence[Proposal]) -> Proposal:
+        """The fewest misses on the training cases, and then the fewest tokens."""
+        if len(proposals) == 1:
+            return proposals[0]
+        ranks = []
+        for proposal in proposals:
+            attempts = await self._attempts(self.experiment.on_training(proposal))
+            ranks.append((sum(bool(attempt.failure) for attempt in attempts), proposal.tokens))
+        best = proposals[ranks.index(min(ranks))]
+        say(CHOSEN(source=best.source, count=len(proposals)))
+        return best
+
+    async def _verdict(self, proposals: Sequence[Proposal]) -> JsonObject:
+        proposal = await self._best(proposals)
+        evaluation = self.experiment.on_held_out(proposal)
+        with progress(evaluation.size) as advance:
+            measured = await evaluation.run(advance)
+        measured["cases_file"] = ", ".join(map(str, self.files))
+        report = self.experiment.judge(proposal, measured)
+        trial = report["trial"]
+        outcome = PROVED if trial["kept"] else TOO_DEAR if trial["proved"] else NOT_PROVED
+        served = {old.key for old, _ in successions(self.shelf, proposal.shelf) if old}
         return {
-            "model": runner.model.name,
-            "rewriter": cached_writer.name,
-            "training": len(improver.training),
-            "held_out": len(improver.held_out),
-            "rewrites": [asdict(rewrite) for rewrite in rewrites],
-            "comparison": await improver.overall() if any(r.kept for r in rewrites) else None,
+            "source": proposal.source,
+            "overlays": proposal.overlays,
+            "hidden": [t.name for t in self.shelf.catalog.usable() if t.key not in served],
+            "definition_tokens": {"before": self.experiment.tokens, "after": proposal.tokens},
+            "try": trial["number"],
+            "threshold": trial["threshold"],
+            "kept": trial["kept"],
+            "outcome": outcome.say(language(), rate=TOKENS_A_POINT),
+            "comparison": report["comparison"],
+            "eval": report,
         }
 
 
 def _show(report: JsonObject) -> None:
-    if not report["rewrites"]:
-        show(NO_MISSES)
-        return
-    for rewrite in report["rewrites"]:
-        show(f"{rewrite['tool']}: {rewrite['outcome']}")
-        for change in rewrite["changes"]:
-            if change["parameter"]:
-                show(f"  {change['parameter']}")
-            for sign, text in (("-", change["before"]), ("+", change["after"])):
-                for line in text.splitlines():
-                    show(f"  {sign} {line}")
-        show("")
-    show(SPLIT(writer=report["rewriter"], **report))
-    if report["comparison"]:
-        show(ON_HELD_OUT)
-        for sentence in verdict(report["comparison"], REWRITTEN, ORIGINAL):
-            show(sentence)
-    else:
-        show(NOTHING_HELPED)
+    if "eval" in report:
+        show(as_toml(report["overlays"]))
+        show_blocks(describe(report["eval"], language()))
+        if report["hidden"]:
+            show(HIDES(names=", ".join(report["hidden"])))
+    show(report["outcome"])

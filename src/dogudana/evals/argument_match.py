@@ -1,17 +1,17 @@
 """Whether the arguments that a model sent are among those that a case accepts.
 
-The rules are those of the Berkeley Function Calling Leaderboard (BFCL), so its cases run as
-they are. Unlike it, we take 5.0 for the integer 5, as JSON Schema does, and a parameter's
-default for leaving it out.
+The form of a case is that of the Berkeley Function Calling Leaderboard (BFCL). Unlike it, we take
+5.0 for the integer 5, as JSON Schema does, and a parameter's default for leaving it out.
 """
 
-import re
-import unicodedata
+import operator
 from collections.abc import Iterator
 
 from dogudana.core import Definition, Json, compact
-from dogudana.evals.cases import ExpectedCall
+from dogudana.evals.cases import ExpectedCall, Match
+from dogudana.evals.text_match import is_same_for_bfcl, is_same_text
 from dogudana.providers.calls import without_refused_nulls
+from dogudana.schema.validator import validator_for
 from dogudana.schema.walk import required_of
 from dogudana.text import Message, Phrase
 
@@ -24,8 +24,7 @@ WRONG_VALUE = Phrase(
     "{name} is {sent}, not {accepted}", "{name} が {accepted} ではなく {sent} です"
 )
 
-_IGNORED_IN_TEXT = re.compile(r"[ ,./\-_*^]")
-_SEPARATOR = re.compile(r"(?<=\d),(?=\d{3})")
+_IS_SAME = {"exact": operator.eq, "plain": is_same_text, "bfcl": is_same_for_bfcl}
 
 
 def argument_faults(sent: Json, expected: ExpectedCall, tool: Definition) -> Iterator[Message]:
@@ -44,59 +43,54 @@ def argument_faults(sent: Json, expected: ExpectedCall, tool: Definition) -> Ite
         if accepted is None:
             if not (expected.open or name in expected.optional or is_default(value, name, tool)):
                 yield UNEXPECTED(name=name, sent=compact(value))
-        elif not accepts(accepted, value, exact=expected.exact) and not (
+        elif not accepts(accepted, value, expected.match) and not (
             name in expected.optional and is_default(value, name, tool)
         ):
             either = " | ".join(map(compact, accepted))
             yield WRONG_VALUE(name=name, sent=compact(value), accepted=either)
 
 
-def accepts(accepted: list[Json], value: Json, *, exact: bool = False) -> bool:
-    return any(_matches(value, one, exact) for one in accepted)
-
-
-def mentions(text: str, thing: str) -> bool:
-    """Whatever the case, width or thousands separators. "80" is not found in "4800"."""
-    text, thing = (_SEPARATOR.sub("", _folded(each)) for each in (text, thing))
-    before = r"(?<![\d.])" if thing[:1].isdigit() else ""
-    after = r"(?!\d|\.\d*[1-9])" if thing[-1:].isdigit() else ""
-    return re.search(before + re.escape(thing) + after, text) is not None
+def accepts(accepted: list[Json], value: Json, match: Match = "exact") -> bool:
+    return any(_matches(value, one, match) for one in accepted)
 
 
 def is_default(value: Json, name: str, tool: Definition) -> bool:
     """Sending a parameter's default makes the same call as leaving it out."""
     schema = tool.parameters.get(name)
     has_default = isinstance(schema, dict) and "default" in schema
-    return has_default and _matches(value, tool.parameters[name]["default"], True)
+    return has_default and _matches(value, tool.parameters[name]["default"], "exact")
 
 
-def _matches(value: Json, accepted: Json, exact: bool) -> bool:
+def is_valid(value: Json, name: str, tool: Definition) -> bool:
+    """Whether the tool has this parameter, and its schema takes the value."""
+    if name not in tool.parameters:
+        return False
+    shared = {k: v for k, v in tool.input_schema.items() if k in ("$defs", "definitions")}
+    try:
+        validator = validator_for(shared | {"properties": {name: tool.parameters[name]}})
+    except ValueError:
+        return True  # The shelf passes on what it can't check.
+    return validator.is_valid({name: value})
+
+
+def _matches(value: Json, accepted: Json, match: Match) -> bool:
     match accepted, value:
         case str(), str():
-            return value == accepted if exact else _plain(value) == _plain(accepted)
+            return bool(_IS_SAME[match](value, accepted))
         case list(), list():
             return len(value) == len(accepted) and all(
-                _matches(item, one, exact) for item, one in zip(value, accepted, strict=True)
+                _matches(item, one, match) for item, one in zip(value, accepted, strict=True)
             )
         case dict(), dict():
             return value.keys() <= accepted.keys() and all(
-                _field_matches(value, key, options, exact) for key, options in accepted.items()
+                _field_matches(value, key, options, match) for key, options in accepted.items()
             )
     return bool(value == accepted) and isinstance(value, bool) == isinstance(accepted, bool)
 
 
-def _field_matches(value: Json, key: str, options: Json, exact: bool) -> bool:
+def _field_matches(value: Json, key: str, options: Json, match: Match) -> bool:
     """A nested field lists its accepted values too, unless it is written out as it is."""
     listed = options if isinstance(options, list) else []
     if key not in value:
         return "" in listed
-    return accepts([options, *listed], value[key], exact=exact)
-
-
-def _plain(text: str) -> str:
-    """Without what varies between two spellings of one value: case, width and punctuation."""
-    return _IGNORED_IN_TEXT.sub("", _folded(text)).replace("'", '"')
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()
+    return accepts([options, *listed], value[key], match)

@@ -41,7 +41,7 @@ class Request:
 
     def seen(self) -> JsonObject:
         """All that the model reads."""
-        unread = ("usage", "model", "notes", "native")
+        unread = ("usage", "model", "notes", "native", "flaw")
         turns = dump_history(self.history)
         return {
             "turns": [{k: v for k, v in turn.items() if k not in unread} for turn in turns],

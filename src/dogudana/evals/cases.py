@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeAlias, TypeVar
 
 from dogudana.core import MAX_DEPTH, Definition, Json, JsonObject, compact, nests_deeper
 from dogudana.core.values import load_json
@@ -13,6 +13,7 @@ from dogudana.providers.parse import definitions_in
 from dogudana.text import Message, Phrase, SetupError, nearest, read_text
 
 T = TypeVar("T")
+Match: TypeAlias = Literal["plain", "exact", "bfcl"]
 
 AT = Phrase("{place}: {fault}", "{place}: {fault}")
 NO_CASES = Phrase("{file}: holds no cases.", "{file}: ケースがありません。")
@@ -70,8 +71,8 @@ class ExpectedCall:
     """May be left out. One that is not in `arguments` may hold anything."""
     open: bool = False
     """Whether the case is silent on arguments, so that unlisted ones are not judged."""
-    exact: bool = False
-    """Whether text must match to the letter."""
+    match: Match = "plain"
+    """How text is compared."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,17 +91,24 @@ class Case:
     """What a task's tools give, by name, in place of running."""
     written_by: str | None = None
 
+    @property
+    def wording(self) -> str:
+        """The same for cases that ask one thing, which are no independent evidence."""
+        return " ".join(self.prompt.casefold().split())
+
     def fault(self, fault: Message) -> SetupError:
         return SetupError(AT(place=self.place, fault=fault))
 
 
-def read_cases(*paths: Path) -> list[Case]:
-    """Raises `SetupError`, naming the line, at the first bad case."""
+def read_cases(*paths: Path, match: Match = "plain") -> list[Case]:
+    """Raises `SetupError`, naming the line, at the first bad case. `exact` outranks `match`."""
     cases: dict[str, Case] = {}
     for path in paths:
         before = len(cases)
         for line, entry in _entries(path):
             case = parse_case(entry, f"{path}:{line}")
+            calls = (c if c.match == "exact" else replace(c, match=match) for c in case.calls)
+            case = replace(case, calls=tuple(calls))
             if (first := cases.setdefault(case.id, case)) is not case:
                 raise case.fault(SAME_ID(id=case.id, first=first.place))
         if len(cases) == before:
@@ -194,7 +202,7 @@ def _call(expect: JsonObject) -> ExpectedCall:
         arguments,
         frozenset(optional),
         open=expect.get("arguments") is None,
-        exact=_field(expect, "exact", bool, False),
+        match="exact" if _field(expect, "exact", bool, False) else "plain",
     )
 
 

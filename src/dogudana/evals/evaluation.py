@@ -4,11 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dogudana.core import JsonObject, digest
+from dogudana.evals.cached_model import Request
 from dogudana.evals.cases import Case
-from dogudana.evals.prepare import prepare_cases, reachable_tools, warn_of_unknown_parameters
+from dogudana.evals.prepare import (
+    carried_over,
+    prepare_cases,
+    reachable_tools,
+    warn_of_unknown_parameters,
+)
 from dogudana.evals.report import compare, summarize, usage_of
 from dogudana.evals.runner import Attempt, Runner
-from dogudana.models import Usage
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError
 
@@ -30,13 +35,23 @@ class Evaluation:
         cases: Sequence[Case],
         ours: LabelledShelf,
         other: LabelledShelf | None = None,
+        *,
+        redesign_of: Shelf | None = None,
     ) -> None:
+        """With `redesign_of`, the cases mean what they do on that shelf."""
         self._runner = runner
         self._sides = [ours, other] if other else [ours]
-        role = runner.agent.role
-        tools = [tool for side in self._sides for tool in reachable_tools(side.shelf, role)]
-        self._prepared = [prepare_cases(side.shelf, cases, role, tools) for side in self._sides]
-        warn_of_unknown_parameters(self._prepared[0], ours.shelf)
+        role, shelves = runner.agent.role, [side.shelf for side in self._sides]
+        if redesign_of:
+            written = prepare_cases(redesign_of, cases, role)
+            self._prepared = [
+                written if shelf is redesign_of else carried_over(written, redesign_of, shelf, role)
+                for shelf in shelves
+            ]
+        else:
+            tools = [tool for shelf in shelves for tool in reachable_tools(shelf, role)]
+            self._prepared = [prepare_cases(shelf, cases, role, tools) for shelf in shelves]
+            warn_of_unknown_parameters(self._prepared[0], ours.shelf)
         self.size = len(cases) * runner.repeats * len(self._sides)
         """How many attempts it takes."""
 
@@ -54,24 +69,26 @@ class Evaluation:
         searched = any(side.shelf.settings.discovery == "search" for side in self._sides)
         return searched or any(prepared.case.is_task for prepared in self._prepared[0])
 
-    async def estimate(self) -> tuple[int, Usage]:
-        """The first requests that have no cached reply, and their tokens."""
-        prepared_cases = [prepared for side in self._prepared for prepared in side]
-        return await self._runner.model.estimate(self._runner.first_requests(prepared_cases))
+    def first_requests(self) -> list[Request]:
+        return self._runner.first_requests([one for side in self._prepared for one in side])
+
+    async def attempts(self, advance: Callable[[], None]) -> list[list[Attempt]]:
+        """One shelf's after the other's, so that the provider's prompt cache stays warm."""
+        made = []
+        for side, prepared_cases in zip(self._sides, self._prepared, strict=True):
+            made.append(attempts := await self._runner.run(side.shelf, prepared_cases, advance))
+            if attempts and all(attempt.error for attempt in attempts):
+                raise SetupError(NOTHING_SCORED(error=attempts[0].error))
+        return made
 
     async def run(self, advance: Callable[[], None] = lambda: None) -> JsonObject:
-        # One shelf after the other, so that the provider's prompt cache stays warm.
-        attempts, reports = [], []
-        for side, prepared_cases in zip(self._sides, self._prepared, strict=True):
-            attempts.append(await self._runner.run(side.shelf, prepared_cases, advance))
-            reports.append(self._report(side, attempts[-1]))
+        attempts = await self.attempts(advance)
+        reports = list(map(self._report, self._sides, attempts))
         if len(reports) == 1:
             return reports[0]
         return reports[0] | {"against": reports[1], "comparison": compare(*attempts)}
 
     def _report(self, side: LabelledShelf, attempts: Sequence[Attempt]) -> JsonObject:
-        if all(attempt.error for attempt in attempts):
-            raise SetupError(NOTHING_SCORED(error=attempts[0].error))
         runner = self._runner
         agent = runner.agent.model_dump(include={"role", "instructions", "max_rounds"})
         definitions = [

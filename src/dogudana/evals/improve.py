@@ -1,188 +1,155 @@
-"""Rewrites descriptions, and keeps a rewrite only if it gains on held-out cases."""
+"""Judges a proposed design on held-out cases, which neither its proposer nor the choice saw."""
 
-from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from dogudana.audit.engine import audit
 from dogudana.core import JsonObject, Tool, digest
 from dogudana.evals.cached_model import CachedModel
 from dogudana.evals.cases import Case
-from dogudana.evals.prepare import prepare_cases, reachable_tools
-from dogudana.evals.report import compare
-from dogudana.evals.rewrite_prompt import own_parameters, rewrite_request
-from dogudana.evals.runner import Attempt
-from dogudana.evals.scoring import PreparedCase
-from dogudana.evals.structured_output import MalformedAnswerError, as_shown
-from dogudana.evals.variants import with_overlays
+from dogudana.evals.evaluation import Evaluation, LabelledShelf
+from dogudana.evals.prepare import prepare_cases, reachable_tools, warn_of_unknown_parameters
+from dogudana.evals.proposal import Proposal, read_proposal
+from dogudana.evals.runner import Runner
+from dogudana.evals.statistics import fewest_wins, threshold_of_try
+from dogudana.evals.structured_output import TEXT, StructuredRequest, definition_tokens, record
 from dogudana.shelf import Shelf
-from dogudana.text import Phrase, SetupError, count_tokens, shorten
+from dogudana.store import tables
+from dogudana.text import Phrase, SetupError
 
-MOST_TOOLS = 5
-FEWEST_CASES = 10
+TRAINING_ONE_IN = 4
 TOKENS_A_POINT = 50
 """How many added tokens of definitions one point of accuracy pays for."""
 
 TOO_FEW = Phrase(
-    "Half the cases are held out to check each rewrite, so at least {fewest} that use the "
-    "shelf's tools are needed, and there are {count}. `dogudana cases` drafts more.",
-    "書き直しの検証用にケースの半分を取り分けるため、シェルフのツールを使うケースが {fewest} 件以上"
-    "必要ですが、{count} 件しかありません。`dogudana cases` で下書きを作れます。",
+    "No gain could be proved: try {number} needs at least {fewest} held-out cases that use the "
+    "shelf's tools, and there are {count}. `dogudana cases` drafts more.",
+    "改善を証明できません。{number} 回目の判定には、シェルフのツールを使う検証用ケースが {fewest} "
+    "件以上必要ですが、{count} 件しかありません。`dogudana cases` で下書きを作れます。",
 )
 PROVIDER_FAILED = Phrase(
-    "Rewrites can't be judged while the provider fails. Run again to go on from here.\n{error}",
-    "プロバイダーの障害中は書き直しを評価できません。再実行すると続きから進みます。\n{error}",
+    "Nothing can be judged while the provider fails. Run again to go on from here.\n{error}",
+    "プロバイダーの障害中は評価できません。再実行すると続きから進みます。\n{error}",
 )
-MISS = Phrase('Asked "{prompt}": {reason}', "依頼「{prompt}」: {reason}")
-UNCHANGED = Phrase("The rewriter changed nothing.", "書き直しによる変更はありませんでした。")
-FELL_SHORT = Phrase(
-    "Dropped: {gain:+.1f} points on the {which} cases, for {tokens:+} tokens.",
-    "不採用: {which}ケースで {gain:+.1f} ポイント、トークンは {tokens:+}。",
+MEND = Phrase(
+    "{brief}\n\n# Your earlier answer\n{answer}\n\n{faults}\nAnswer again, in full.",
+    "{brief}\n\n# 前回の回答\n{answer}\n\n{faults}\nもう一度、全体を答えてください。",
 )
-KEPT = Phrase(
-    "Kept: {gain:+.1f} points on the held-out cases, for {tokens:+} tokens.",
-    "採用: 検証用ケースで {gain:+.1f} ポイント、トークンは {tokens:+}。",
-)
-SEEN = Phrase("training", "訓練用")
-HELD_OUT = Phrase("held-out", "検証用")
+ORIGINAL = Phrase("the present shelf", "現在のシェルフ")
 
-Measure: TypeAlias = Callable[[Shelf, Sequence[Case]], Awaitable[list[Attempt]]]
-"""Runs cases on a shelf, and gives the attempts at them."""
+_ANSWER = record(toml=TEXT)
 
 
-@dataclass(slots=True)
-class Rewrite:
-    tool: str
-    key: str
-    overlay: JsonObject = field(default_factory=dict)
-    """Keys for its `[tools.KEY]` table."""
-    changes: list[JsonObject] = field(default_factory=list)
-    """Each has `parameter` (None for the tool itself), `before` and `after`."""
-    added_tokens: int = 0
-    gains: dict[str, float] = field(default_factory=dict)
-    """On the `training` and `held_out` cases, as far as it was tried."""
-    kept: bool = False
-    outcome: str = ""
+def is_training(case: Case) -> bool:
+    """By a hash of the prompt alone, so that no case changes sides as others come and go."""
+    return int(digest(case.wording), 16) % TRAINING_ONE_IN == 0
 
 
-class Improver:
-    """Tries one rewrite after another, each on top of those that were kept."""
+def is_proved(comparison: JsonObject, number: int) -> bool:
+    """Whether the gain of this try at the same cases is too large to be chance."""
+    return bool(comparison["gain"] > 0 and comparison["p_value"] < threshold_of_try(number))
 
-    def __init__(
-        self, shelf: Shelf, cases: Sequence[Case], measure: Measure, role: str | None
-    ) -> None:
-        usable = [case for case in cases if case.tools is None]
-        if (count := len({case.prompt for case in usable})) < FEWEST_CASES:
-            raise SetupError(TOO_FEW(fewest=FEWEST_CASES, count=count))
-        self.training, self.held_out = split(prepare_cases(shelf, usable, role))
-        self._original = self._shelf = shelf
-        self._measure = measure
-        self._role = role
-        self._findings = audit(shelf, role=role).findings
-        self._attempts: dict[tuple[Shelf, str], list[Attempt]] = {}
 
-    async def most_missed_tools(self) -> list[str]:
-        """The tools that the most training misses involve."""
-        attempts = await self._attempted(self._shelf, self.training)
-        blame = Counter(name for a in attempts if a.failure for name in _involved(a))
-        return [name for name, _ in blame.most_common() if name in self._tools()][:MOST_TOOLS]
+def require_answers(errors: Sequence[str | None]) -> None:
+    if error := next(filter(None, errors), None):
+        raise SetupError(PROVIDER_FAILED(error=error))
 
-    async def try_rewriting(self, name: str, writer: CachedModel) -> Rewrite:
-        language = self._shelf.language
-        tools = self._tools()
-        tool = tools[name]
-        misses = [
-            MISS.say(language, prompt=shorten(a.prompt, 300), reason=a.reason)
-            for a in await self._attempted(self._shelf, self.training)
-            if a.failure and name in _involved(a)
-        ]
-        request = rewrite_request(
-            tool, list(tools.values()), self._findings, language, list(dict.fromkeys(misses))
-        )
+
+@dataclass(frozen=True, slots=True)
+class Proposer:
+    """A model that answers the brief."""
+
+    model: CachedModel
+    shelf: Shelf
+    tools: Sequence[Tool]
+    role: str | None
+
+    async def propose(self, brief: str, number: int) -> Proposal:
+        """A refused answer is sent back once. Raises `SetupError` if the next is refused too."""
+        source, language = f"{self.model.name} #{number + 1}", self.shelf.language
+        model = self.model.for_repeat(number)
+        answer = (await StructuredRequest(brief, _ANSWER, language).send_to(model))["toml"]
         try:
-            rewrite = _rewrite(tool, await request.send_to(writer))
-        except MalformedAnswerError as error:
-            return Rewrite(name, tool.key, outcome=error.message.say(language))
-        if rewrite.changes:
-            await self._judge(rewrite, tool)
-        else:
-            rewrite.outcome = UNCHANGED.say(language)
-        return rewrite
-
-    async def overall(self) -> JsonObject:
-        """All the kept rewrites against none, on the held-out cases."""
-        return await self._compared(self._shelf, self._original, self.held_out)
-
-    async def _judge(self, rewrite: Rewrite, tool: Tool) -> None:
-        language = self._shelf.language
-        candidate = with_overlays(self._shelf, {rewrite.key: rewrite.overlay})
-        rewritten = next(t for t in reachable_tools(candidate, self._role) if t.key == tool.key)
-        rewrite.added_tokens = tokens = _tokens(rewritten) - _tokens(tool)
-        # Training cases go first, so that a poor rewrite never draws on the held-out ones.
-        for name, which, cases in (
-            ("training", SEEN, self.training),
-            ("held_out", HELD_OUT, self.held_out),
-        ):
-            comparison = await self._compared(candidate, self._shelf, cases)
-            rewrite.gains[name] = comparison["gain"]
-            points = 100 * comparison["gain"]
-            if points <= max(tokens, 0) / TOKENS_A_POINT:
-                rewrite.outcome = FELL_SHORT.say(language, gain=points, which=which, tokens=tokens)
-                return
-        self._shelf, rewrite.kept = candidate, True
-        rewrite.outcome = KEPT.say(language, gain=points, tokens=tokens)
-
-    async def _compared(self, new: Shelf, old: Shelf, cases: list[Case]) -> JsonObject:
-        before = await self._attempted(old, cases)
-        comparison = compare(await self._attempted(new, cases), before)
-        assert comparison, "every attempt was scored"
-        return comparison
-
-    async def _attempted(self, shelf: Shelf, cases: list[Case]) -> list[Attempt]:
-        """Measured once, so that the rewriter and the judge see the same replies."""
-        key = shelf, cases[0].id
-        if key not in self._attempts:
-            self._attempts[key] = await self._measure(shelf, cases)
-        attempts = self._attempts[key]
-        if error := next((attempt.error for attempt in attempts if attempt.error), None):
-            raise SetupError(PROVIDER_FAILED(error=error))
-        return attempts
-
-    def _tools(self) -> dict[str, Tool]:
-        return {tool.name: tool for tool in reachable_tools(self._shelf, self._role)}
+            return read_proposal(answer, source, self.shelf, self.tools, self.role)
+        except SetupError as error:
+            again = MEND.say(language, brief=brief, answer=answer, faults=error.message)
+        answer = (await StructuredRequest(again, _ANSWER, language).send_to(model))["toml"]
+        return read_proposal(answer, source, self.shelf, self.tools, self.role)
 
 
-def split(prepared_cases: Sequence[PreparedCase]) -> tuple[list[Case], list[Case]]:
-    """A deterministic split, stratified by tool. Cases with the same prompt stay together."""
-    by_prompt: dict[str, list[Case]] = {}
-    for prepared in sorted(
-        prepared_cases, key=lambda one: (one.expected_names, digest(one.case.prompt))
-    ):
-        by_prompt.setdefault(prepared.case.prompt, []).append(prepared.case)
-    groups = list(by_prompt.values())
-    training, held_out = ([c for group in groups[start::2] for c in group] for start in (0, 1))
-    return training, held_out
+class Experiment:
+    """An open shelf and its cases. The store remembers each try at the held-out ones."""
+
+    def __init__(self, shelf: Shelf, cases: Sequence[Case], runner: Runner) -> None:
+        self._shelf, self._runner, self._role = shelf, runner, runner.agent.role
+        usable = [case for case in cases if case.tools is None]
+        warn_of_unknown_parameters(prepare_cases(shelf, usable, self._role), shelf)
+        self.training = [case for case in usable if is_training(case)]
+        self.held_out = [case for case in usable if not is_training(case)]
+        self._prompts = sorted({digest(case.wording)[:12] for case in self.held_out})
+        self.tokens = definition_tokens(t.definition for t in reachable_tools(shelf, self._role))
+
+    @property
+    def distinct_held_out(self) -> int:
+        return len(self._prompts)
+
+    def next_try(self, proposal: Proposal | None) -> int:
+        """Its number, or the one that it had. Raises `SetupError` if no result could pass."""
+        earlier = self._earlier_tries()
+        design = None if self._runner.model.fresh or not proposal else self._design(proposal)
+        number = next((t["number"] for t in earlier if t["design"] == design), _after(earlier))
+        if (count := self.distinct_held_out) < (fewest := fewest_wins(threshold_of_try(number))):
+            raise SetupError(TOO_FEW(number=number, fewest=fewest, count=count))
+        return number
+
+    def on_training(self, proposal: Proposal | None = None) -> Evaluation:
+        """Of one shelf alone: the proposed one, or else the present one."""
+        side = LabelledShelf("", proposal.shelf if proposal else self._shelf)
+        return Evaluation(self._runner, self.training, side, redesign_of=self._shelf)
+
+    def on_held_out(self, proposal: Proposal | None) -> Evaluation:
+        present = LabelledShelf(ORIGINAL.say(self._shelf.language), self._shelf)
+        sides = [LabelledShelf(proposal.source, proposal.shelf), present] if proposal else [present]
+        return Evaluation(self._runner, self.held_out, *sides, redesign_of=self._shelf)
+
+    def judge(self, proposal: Proposal, report: JsonObject) -> JsonObject:
+        """The report of `on_held_out` with its verdict under `trial`, which counts as a try."""
+        sides = report, report["against"]
+        require_answers([attempt["error"] for side in sides for attempt in side["unscored"]])
+        comparison, design = report["comparison"], self._design(proposal)
+        # Judging the same replies again, as with `--write` added, is no further try.
+        evidence = digest([design, [[r["ok"] for r in side["results"]] for side in sides]])
+        earlier = self._earlier_tries()
+        same = next((t["number"] for t in earlier if t["evidence"] == evidence), None)
+        number = same or _after(earlier)
+        proved = is_proved(comparison, number)
+        pays = 100 * comparison["gain"] * TOKENS_A_POINT > proposal.tokens - self.tokens
+        trial = {
+            "number": number,
+            "threshold": threshold_of_try(number),
+            "proved": proved,
+            "kept": proved and pays,
+            "design": design,
+            "evidence": evidence,
+            "prompts": self._prompts,
+        }
+        significant = comparison["p_value"] < threshold_of_try(number)
+        report = report | {"trial": trial, "comparison": comparison | {"significant": significant}}
+        if not same:
+            tables.evals.record(self._shelf.store, report)
+        return report
+
+    def _design(self, proposal: Proposal) -> str:
+        shelves = [
+            [tool.definition.to_mcp() for tool in reachable_tools(shelf, self._role)]
+            for shelf in (self._shelf, proposal.shelf)
+        ]
+        return digest([shelves, self._prompts, self._runner.model.settings, self._runner.repeats])
+
+    def _earlier_tries(self) -> list[JsonObject]:
+        """One shared case is enough, so adding cases until a gain shows is paid for too."""
+        trials = tables.evals.trials(self._shelf.store, self._shelf.name)
+        return [trial for trial in trials if not set(self._prompts).isdisjoint(trial["prompts"])]
 
 
-def _involved(attempt: Attempt) -> list[str]:
-    return list(dict.fromkeys([*attempt.prepared.expected_names, *attempt.called]))
-
-
-def _rewrite(tool: Tool, answer: JsonObject) -> Rewrite:
-    rewrite = Rewrite(tool.name, tool.key)
-    sources = own_parameters(tool)
-    for parameter, text in [(None, answer["description"]), *answer.get("parameters", {}).items()]:
-        schema = tool.definition.parameters[parameter] if parameter else tool.definition.to_mcp()
-        before = schema.get("description", "") if isinstance(schema, dict) else ""
-        if (after := text.strip()) and after != before.strip():
-            rewrite.changes.append({"parameter": parameter, "before": before, "after": after})
-            table = rewrite.overlay
-            if parameter:
-                table = table.setdefault("parameters", {}).setdefault(sources[parameter], {})
-            table["description"] = after
-    return rewrite
-
-
-def _tokens(tool: Tool) -> int:
-    return count_tokens(as_shown(tool.definition))
+def _after(tries: Sequence[JsonObject]) -> int:
+    return len(tries) + 1

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from dogudana.core import Definition, JsonObject, Tool
-from dogudana.evals.argument_match import accepts, is_default
+from dogudana.evals.argument_match import accepts, is_default, is_valid
 from dogudana.evals.cases import Case, ExpectedCall
 from dogudana.evals.scoring import PreparedCase
 from dogudana.shelf import Shelf
@@ -48,10 +48,7 @@ def prepare_cases(
     """
     tools = reachable_tools(shelf, role)
     reachable = {tool.name: tool.definition for tool in tools}
-    listed = shelf.catalog.listed(role)
-    for_tasks = [tool.definition for tool in listed]
-    # A single call has no result to page through, so `read_more` would only distract.
-    for_one_call = [t.definition for t in listed if not (t.builtin and t.name == READ_MORE)]
+    for_one_call, for_tasks = _offered(shelf, role)
     known = {name for tool in [*shelf.catalog.tools(), *others] for name in names_of(tool)}
     prepared_cases = []
     for case in cases:
@@ -71,6 +68,68 @@ def prepare_cases(
         results = canned_results(case.results, tools, others)
         prepared_cases.append(PreparedCase(case, offered, reachable, steps, results))
     return prepared_cases
+
+
+def carried_over(
+    prepared_cases: Sequence[PreparedCase], shelf: Shelf, redesign: Shelf, role: str | None
+) -> list[PreparedCase]:
+    """Cases that were prepared for `shelf`, expecting the same calls of the servers by `redesign`.
+
+    No name is looked up again, so a design gains nothing by giving one tool another's name.
+    """
+    before = {tool.name: tool for tool in reachable_tools(shelf, role)}
+    after = reachable_tools(redesign, role)
+    successors = {
+        name: [new for new in after if _origin(new) == _origin(old)] for name, old in before.items()
+    }
+    for_one_call, for_tasks = _offered(redesign, role)
+    reachable = {tool.name: tool.definition for tool in after}
+
+    def carried(step: Sequence[ExpectedCall]) -> list[ExpectedCall]:
+        calls = ((_to_source(one, before[one.tool]), before[one.tool]) for one in step)
+        return [
+            _from_source(call, new)
+            for call, old in calls
+            for new in successors[old.name]
+            if _can_do(call, new) and _still_takes(call, old, new)
+        ]
+
+    return [
+        PreparedCase(
+            one.case,
+            for_tasks if one.case.is_task else for_one_call,
+            reachable,
+            [carried(step) for step in one.steps],
+            {new.name: v for name, v in one.results.items() for new in successors.get(name, ())},
+        )
+        for one in prepared_cases
+    ]
+
+
+def _origin(tool: Tool) -> tuple[str, str]:
+    return tool.server, tool.offer.definition.name
+
+
+def _still_takes(call: ExpectedCall, old: Tool, new: Tool) -> bool:
+    """Whether the new tool sends nothing unasked, and would not refuse what is expected."""
+
+    def takes(tool: Tool, name: str) -> bool:
+        seen_as = tool.policy.name_for_model(name)
+        return any(is_valid(value, seen_as, tool.definition) for value in call.arguments[name])
+
+    fixed, source = new.policy.fixed, new.offer.definition
+    unasked = fixed.keys() - call.arguments.keys() - call.optional
+    needed = call.arguments.keys() - call.optional - fixed.keys()
+    return (call.open or all(is_default(fixed[name], name, source) for name in unasked)) and all(
+        takes(new, name) for name in needed if takes(old, name)
+    )
+
+
+def _offered(shelf: Shelf, role: str | None) -> tuple[list[Definition], list[Definition]]:
+    """For a single call, which has no result for `read_more` to page through, and for a task."""
+    listed = shelf.catalog.listed(role)
+    for_one_call = [t.definition for t in listed if not (t.builtin and t.name == READ_MORE)]
+    return for_one_call, [tool.definition for tool in listed]
 
 
 def warn_of_unknown_parameters(prepared_cases: Sequence[PreparedCase], shelf: Shelf) -> None:
@@ -166,7 +225,7 @@ def _to_source(expected: ExpectedCall, tool: Tool) -> ExpectedCall:
 def _can_do(expected: ExpectedCall, tool: Tool) -> bool:
     """Whether the values that the tool fixes are ones that the case accepts."""
     return all(
-        accepts(expected.arguments[name], value, exact=True)
+        accepts(expected.arguments[name], value)
         for name, value in tool.policy.fixed.items()
         if name in expected.arguments
     )
@@ -182,7 +241,8 @@ def _from_source(expected: ExpectedCall, tool: Tool) -> ExpectedCall:
 def _with_defaults(expected: ExpectedCall, tool: Tool) -> ExpectedCall:
     """An argument may be left out if an overlay then sends an accepted value."""
     sent = {tool.policy.name_for_model(name): v for name, v in tool.policy.defaults.items()}
-    implied = {n for n, value in sent.items() if accepts(expected.arguments.get(n, []), value)}
+    accepted = expected.arguments
+    implied = {n for n, v in sent.items() if accepts(accepted.get(n, []), v, expected.match)}
     return replace(expected, optional=expected.optional | implied)
 
 

@@ -62,8 +62,14 @@ def compare(ours: Sequence[Attempt], theirs: Sequence[Attempt]) -> JsonObject | 
         return None
     now, before = (_by_case(side) for side in zip(*pairs, strict=True))
     differences = {case: _right(now[case]) - _right(before[case]) for case in now}
-    gains = [difference / len(now[case]) for case, difference in differences.items()]
-    p_value = paired_p_value(list(differences.values()))
+    # Cases that make the same request share one cached reply, so they count as one.
+    clusters: dict[tuple[str, str], list[str]] = {}
+    for case, (first, *_) in now.items():
+        written = first.prepared.case
+        clusters.setdefault((written.wording, repr(written.tools)), []).append(case)
+    weight = len(clusters) / len(now)
+    gains = [weight * sum(differences[c] / len(now[c]) for c in ids) for ids in clusters.values()]
+    p_value = paired_p_value([sum(differences[c] for c in ids) for ids in clusters.values()])
     return {
         "cases": len(now),
         "gain": fmean(gains),

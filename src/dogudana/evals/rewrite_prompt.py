@@ -49,27 +49,25 @@ def rewrite_request(
     tools: Sequence[Tool],
     findings: Sequence[Finding],
     language: Language,
-    misses: Sequence[str] = (),
 ) -> StructuredRequest:
     """Its answer has a `description`, and may have `parameters` by the model's names."""
-    found = [finding.message for finding in findings if finding.tool == tool.name]
-    evidence = [*misses[:MOST_EVIDENCE], *found[:MOST_EVIDENCE]]
+    found = [each.message for each in findings if tool.name in (each.tool, *each.related)]
     prompt = REWRITE.say(
         language,
         name=tool.name,
         tool=as_shown(tool.definition),
         others=neighbours(tool, tools) or NONE,
-        evidence="\n".join(f"- {line}" for line in evidence) or NONE,
+        evidence="\n".join(f"- {line}" for line in found[:MOST_EVIDENCE]) or NONE,
     )
     fields: JsonObject = {"description": TEXT | {"minLength": 1}}
-    if own := own_parameters(tool):
+    if own := _own_parameters(tool):
         described = {"properties": dict.fromkeys(own, TEXT), "additionalProperties": False}
         fields["parameters"] = {"type": "object"} | described
     schema = {"type": "object", "properties": fields, "required": ["description"]}
     return StructuredRequest(prompt, schema, language)
 
 
-def own_parameters(tool: Tool) -> dict[str, str]:
+def _own_parameters(tool: Tool) -> dict[str, str]:
     """The source's name for each parameter that the model sees, without those that we add."""
     named = {name: tool.policy.renamed.get(name, name) for name in tool.definition.parameters}
     return {ours: at for ours, at in named.items() if at in tool.offer.definition.parameters}

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dogudana.core import Definition, Failure, JsonObject, compact
-from dogudana.evals.argument_match import argument_faults, mentions
+from dogudana.evals.argument_match import argument_faults
 from dogudana.evals.cases import Case, ExpectedCall
+from dogudana.evals.text_match import mentions
 from dogudana.models import ToolCall
 from dogudana.text import Message, Phrase, shorten
 

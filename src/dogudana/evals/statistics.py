@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import sqrt
+from math import floor, log2, sqrt
 from statistics import NormalDist, fmean
 
 SIGNIFICANCE = 0.05
@@ -45,3 +45,32 @@ def paired_p_value(differences: Sequence[int]) -> float:
         chances = tossed
     observed = abs(sum(differences))
     return min(sum(chance for total, chance in chances.items() if abs(total) >= observed), 1.0)
+
+
+def threshold_of_try(number: int) -> float:
+    """The two-sided p-value that a gain must beat on this try at the same cases, from 1.
+
+    Alpha spending: a useless try passes with half of this chance, since only gains count, and
+    those halves sum to `SIGNIFICANCE` over any number of tries.
+    """
+    return 2 * SIGNIFICANCE / (number * (number + 1))
+
+
+def fewest_wins(threshold: float) -> int:
+    """How many cases must get better to beat the threshold, if none gets worse."""
+    return floor(log2(2 / threshold)) + 1
+
+
+def detectable_gain(cases: int, threshold: float) -> float:
+    """The gain that beats the threshold four times in five, if one case in twenty gets worse.
+
+    By the normal approximation to McNemar's test, with a continuity correction.
+    """
+    z_alpha, z_power = (NormalDist().inv_cdf(p) for p in (1 - threshold / 2, 0.8))
+    for points in range(1, 91):
+        gain = points / 100
+        changed = gain + 2 * 0.05
+        needed = z_alpha * sqrt(changed) + z_power * sqrt(changed - gain * gain)
+        if (gain * cases - 1) / sqrt(cases) >= needed:
+            return max(gain, fewest_wins(threshold) / cases)
+    return 1.0

@@ -1,6 +1,7 @@
 """Asks a model for JSON that fits a schema, and validates the answer."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from dogudana.core import Definition, Json, JsonObject, Language, compact
 from dogudana.evals.cached_model import CachedModel
 from dogudana.models import Chain, Reply
 from dogudana.schema.validator import validator_for
-from dogudana.text import Phrase, SetupError
+from dogudana.text import Phrase, SetupError, count_tokens
 
 SUBMIT = "submit_answer"
 ATTEMPTS = 2
@@ -78,6 +79,10 @@ def as_shown(definition: Definition) -> str:
     """What a model is told of a tool."""
     told = ("name", "description", "inputSchema")
     return compact({key: value for key, value in definition.to_mcp().items() if key in told})
+
+
+def definition_tokens(definitions: Iterable[Definition]) -> int:
+    return sum(count_tokens(as_shown(definition)) for definition in definitions)
 
 
 def _answer_in(reply: Reply) -> Json:

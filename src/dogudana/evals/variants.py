@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from dogudana.config.settings import ParameterSettings, ToolSettings
+from dogudana.config.settings import ToolSettings
 from dogudana.core import JsonObject, Tool
 from dogudana.shelf import Shelf
 
@@ -30,12 +30,7 @@ def with_overlays(shelf: Shelf, overlays: Mapping[str, JsonObject]) -> Shelf:
     """The shelf as it would be with these keys added to its `[tools.X]` tables."""
     tables = dict(shelf.settings.tools)
     for key, overlay in overlays.items():
-        table = tables.get(key, ToolSettings())
-        parameters = table.parameters | {
-            name: table.parameters.get(name, ParameterSettings()).model_copy(update=keys)
-            for name, keys in overlay.get("parameters", {}).items()
-        }
-        tables[key] = table.model_copy(update=overlay | {"parameters": parameters})
+        tables[key] = tables.get(key, ToolSettings()).under(ToolSettings.model_validate(overlay))
     return shelf.with_settings(shelf.settings.model_copy(update={"tools": tables}))
 
 

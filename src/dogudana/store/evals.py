@@ -66,6 +66,13 @@ def get(store: Store, run_id: str) -> JsonObject | None:
     return dict(row) if row else None
 
 
+def trials(store: Store, shelf: str) -> list[JsonObject]:
+    """The verdicts that `improve` has given on this shelf, oldest first."""
+    query = sa.select(evals.c.report["trial"]).where(evals.c.shelf == shelf).order_by(evals.c.at)
+    with store.reading() as connection:
+        return [trial for trial in connection.scalars(query) if trial]
+
+
 def kept_replies(store: Store, keys: Collection[str]) -> dict[str, Json]:
     kept: dict[str, Json] = {}
     remaining = iter(keys)
