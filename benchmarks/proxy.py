@@ -39,8 +39,8 @@ PATIENCE = 180
 ROUNDS, CALLS = 3, 640
 PEER = platformdirs.user_cache_path("dogudana-benchmarks") / "fastmcp"
 AIMS = {
-    "CPU a call over stdio, µs": "≤ 0.6",
-    "Start-up to the first tool list, ms": "≤ 0.8",
+    "CPU a call over stdio, µs": "≤ 0.3",
+    "Start-up to the first tool list, ms": "≤ 0.7",
     "CPU a call in process, µs": "≤ 0.25",
     "Calls a second over stdio": "≥ 1.7",
     "Calls a second over HTTP": "≥ 1.7",
@@ -71,7 +71,7 @@ def command(name, peer_python, port=None):
 async def running(words):
     pipe = subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        *map(str, words), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+        *map(str, words), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, limit=2**24
     )
     try:
         async with asyncio.timeout(PATIENCE):

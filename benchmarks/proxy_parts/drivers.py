@@ -17,11 +17,14 @@ class Driver:
         self.era = era
         self.ids = itertools.count(1)
 
-    async def greet(self):
+    async def shake_hands(self):
         if self.era == OLD:
             info = {"name": "benchmark", "version": "1"}
             await self.request("initialize", protocolVersion=OLD, capabilities={}, clientInfo=info)
             await self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+
+    async def greet(self):
+        await self.shake_hands()
         listed = await self.request("tools/list")
         assert "echo" in [tool["name"] for tool in listed["tools"]], listed
 

@@ -91,8 +91,8 @@ async def authorize(call: Call, proceed: Proceed, *, directory: Directory) -> Re
 
 
 def _lacks_app(call: Call) -> bool:
-    has_apps = shows_apps(call.client.capabilities)
-    return call.tool.policy.app_only and call.parent is None and not has_apps
+    is_apps = call.tool.policy.app_only and call.parent is None
+    return is_apps and not shows_apps(call.client.capabilities)
 
 
 def _reworded(result: Result, problem: Problem, call: Call, directory: Directory) -> Result:
