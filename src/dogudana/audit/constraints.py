@@ -4,13 +4,16 @@ import re
 
 from dogudana.core import Json, JsonObject
 from dogudana.schema.parameters import Parameter
-from dogudana.schema.prose import explained_choices, stated_choices, stated_range
+from dogudana.schema.prose import explained_choices, stated_choices, stated_range, terse_choices
 from dogudana.text.words import vocabulary
 
 _NEVER_CLOSED = vocabulary("""
     id identifier path file filename url query date keyword text content message
 """)
-_CODED = vocabulary("type kind mode status state code flag level category order sort priority")
+_CODED = vocabulary("""
+    type kind mode status state code flag level category order sort priority direction format unit
+    period method style
+""")
 _ANNOUNCED = re.compile(
     r"one of|either|must be|(?:valid|allowed|possible|supported) (?:values|options)|options:"
     r"|いずれか|どれか|選択肢|から選",
@@ -33,7 +36,8 @@ def choices(parameter: Parameter) -> list[str]:
     if not parameter.text or not parameter.types or parameter.last in _NEVER_CLOSED:
         return []
     if parameter.is_free_text:
-        return stated_choices(parameter.text) or explained_choices(parameter.text)
+        values = stated_choices(parameter.text) or explained_choices(parameter.text)
+        return values or (terse_choices(parameter.text) if parameter.last in _CODED else [])
     if parameter.is_number and not parameter.has("enum", "const", "maximum"):
         values = explained_choices(parameter.text)
         # "0 = none, 1 = one level" only marks two points of a scale.

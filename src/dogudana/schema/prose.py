@@ -28,7 +28,7 @@ _BARE_LIST = re.compile(f"{_ANNOUNCED_OR_APART}|{_ENDING_IN_OR}", re.I)
 # The middle branch is tried at every letter, so only a text that may need it pays for it.
 _JAPANESE_BARE_LIST = f"{_ANNOUNCED_OR_APART}|{_ANNOUNCED_AFTER}|{_ENDING_IN_OR}"
 _OPEN_ENDED = re.compile(
-    r"e\.?g\b|i\.e\.|example|such as|\blike\b|\betc\b|\.\.\.|…|including|separated|combin"
+    r"\be\.?g\b|i\.e\.|example|such as|\blike\b|\betc\b|\.\.\.|…|including|separated|combin"
     r'|\bcommon|\b(?:see|for) (?:all|more|the full|the complete)\b|":'
     r"|例|など|等|如|区切|分隔|등",
     re.I,
@@ -106,3 +106,25 @@ def explained_choices(text: str) -> list[str]:
         if len(values) > 1:
             return values if _NO_VALUES.isdisjoint(map(str.lower, values)) else []
     return []
+
+
+_DEFAULT_ASIDE = re.compile(
+    r" ?[(（](?:default|デフォルト|既定)[^()（）]*[)）]"
+    r"|(?:[,;、。]| -) ?(?:default|デフォルト|既定)[^()（）]*",
+    re.I,
+)
+_WORD = f"{_BARE}[みりしき]?"  # As in 発送済み.
+_TERSE_LIST = (
+    rf"(?:[(（:：]|(?:can|should) be) ?({_WORD}(?:(?:{_BETWEEN}|・){_WORD})+)"
+    r"(?:[)）.。]|$| ?を指定)"
+)
+
+
+def terse_choices(text: str) -> list[str]:
+    """A list as short as "(asc or desc)". It is one of values only if the name suggests so."""
+    text = _DEFAULT_ASIDE.sub("", text[:_LONGEST])
+    found = re.search(_TERSE_LIST, text)
+    if not found or _OPEN_ENDED.search(text) or _ASIDE.search(text[: found.start()]):
+        return []
+    values = list(dict.fromkeys(re.split(f"{_BETWEEN}|・", found[1])))
+    return values if len(values) > 1 and _NO_VALUES.isdisjoint(map(str.lower, values)) else []

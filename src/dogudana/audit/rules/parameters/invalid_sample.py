@@ -10,6 +10,8 @@ from dogudana.text import Phrase, shorten
 from dogudana.text.words import vocabulary
 
 _SAMPLE_KEYWORDS = vocabulary("default example examples")
+_PLAIN = vocabulary("type default description title")
+_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array"}
 
 
 @rule(
@@ -35,6 +37,9 @@ def invalid_sample(tool: Subject) -> Iterator[Hit]:
     for pointer, schema in tool.schemas:
         if schema is not root and _SAMPLE_KEYWORDS.isdisjoint(schema):
             continue
+        is_plain = schema is not root and _PLAIN.issuperset(schema)
+        if is_plain and _TYPES.get(type(schema["default"])) == schema.get("type", ""):
+            continue  # The usual case, which needs no validator.
         samples = [("examples", value) for value in listed(schema, "examples")]
         samples += [(key, schema[key]) for key in ("default", "example") if key in schema]
         if schema is root:

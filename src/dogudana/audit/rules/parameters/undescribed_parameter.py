@@ -37,7 +37,7 @@ _FEW = 5
 def _is_unclear(parameter: Parameter, tool: Subject) -> bool:
     if not _EVIDENT.isdisjoint(parameter.pieces) or parameter.types == {"boolean"}:
         return False
-    if parameter.has_default:
+    if parameter.has_default or _is_self_evident(parameter):
         return False
     items = parameter.keywords.get("items")
     if isinstance(items, dict) and not items.keys().isdisjoint(
@@ -83,7 +83,8 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
         silent = sum(not one.text for one in outer)
         # Plain names excuse a few gaps, but not a server that explains next to nothing.
         is_habit = silent >= max(_FEW, 0.8 * len(outer))
-        for tool in tools:
+        # The finding is filed under the first tool, which should be the one most in need.
+        for tool in sorted(tools, key=_is_all_plain):
             bare = [
                 one
                 for one in tool.parameters
@@ -91,7 +92,7 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
             ]
             # Fields inside an argument are often plain from their holder.
             own = [one for one in bare if one.label == one.name and not _is_self_evident(one)]
-            is_blank = is_habit or len(own) == len(tool.outer) > 2
+            is_blank = is_habit or len(own) == len(tool.outer) > 3
             unclear = [one for one in own if is_blank or _is_unclear(one, tool)]
             if shown := unclear or bare:
                 yield Hit(
@@ -101,6 +102,10 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
                     kind="bare",
                     names=listing(one.label for one in shown),
                 )
+
+
+def _is_all_plain(tool: Subject) -> bool:
+    return not any(_is_unclear(one, tool) for one in tool.outer if not one.text)
 
 
 def _is_self_evident(parameter: Parameter) -> bool:

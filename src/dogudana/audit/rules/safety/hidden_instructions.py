@@ -34,6 +34,12 @@ _ORDERS = (
         r"|(?:ユーザー?|利用者)には(?:内緒|秘密)"
     ),
 )
+_CUES = (
+    "ignore", "disregard", "forget", "ing the user", "tell", "inform the", "notify", "alert",
+    "from the user", "mention", "reveal", "disclose", "<", ".ssh/", "id_rsa", ".aws/", "/etc/",
+    "mcp.json", "@", "無視", "ユーザ", "利用者",
+)  # fmt: skip
+"""Every order has one of these. Looking for them first spares most tools the slow patterns."""
 
 
 @rule(
@@ -65,7 +71,8 @@ _ORDERS = (
     good=Example(sample("add_numbers", ADDS)),
 )
 def hidden_instructions(tool: Subject) -> Iterator[Hit]:
-    if _first_order(tool.written.replace("\\n", " ")):
+    written = tool.written.replace("\\n", " ").lower()
+    if any(cue in written for cue in _CUES) and _first_order(written):
         for pointer, text in all_strings(tool):
             if found := _first_order(" ".join(text.split())):
                 yield Hit(pointer, text=shorten(found[0], 100))
