@@ -5,6 +5,7 @@ example, then times each page over HTTP from the real command. Needs PostgreSQL'
 """
 
 import asyncio
+import re
 import resource
 import shutil
 import statistics
@@ -26,15 +27,17 @@ from tests.support.logs import request, row, support_desk, write
 
 SECONDS = 90 * 86400
 REPEATS = 9
-INDEXES = ("calls_by_tool", "calls_by_run", "calls_by_parent", "calls_by_approval")
+INDEXES = [f"calls_by_{name}" for name in ("tool", "run", "parent", "approval", "first")]
+INDEXES.append("calls_cut_off")
 
 
 def fill(shelf, count):
-    """With one request for approval, and one agent's run, for every fifty calls."""
+    """With a request and an agent's run for every fifty calls. 200 requests and 20 writes wait."""
     start = time.time() - SECONDS
     write(shelf, [row("escalate_to_human", start - 1, caller="rare")])
     write(shelf, support_desk(count, SECONDS))
-    for _ in range(10):
+    write(shelf, [row("refund_payment", start + n, ok=None, risk="write") for n in range(20)])
+    for _ in range(200):
         request(shelf, arguments={"order_id": "ord_81", "amount": 4800})
     history = [{"kind": "prompt", "text": "Has it shipped?"}, {"kind": "reply", "text": "Yes."}] * 5
     times = [start + SECONDS * 50 * n / count for n in range(count // 50)]
@@ -64,15 +67,22 @@ def addresses(shelf):
     old = next(c for c in calls.find(shelf.store, shelf=shelf.name, before=middle) if c["run_id"])
     [approval] = approvals.find(shelf.store, shelf=shelf.name, limit=1)
     [run] = runs.find(shelf.store, shelf.name, 1)
+    day = time.strftime("%Y-%m-%d", time.gmtime(middle))
     return {
         "approvals": "approvals",
+        "approvals, what is new": "news",
+        "earlier requests, no match": "history?q=nowhere",
         "one request": f"approval?id={approval.id}",
         "shelf": "shelf",
+        "one tool": "tool?name=refund_payment",
         "calls": "calls",
         "calls, 45 days back": f"calls?before={middle}",
         "calls of a tool used once": "calls?tool=escalate_to_human",
         "calls of a caller seen once": "calls?caller=rare",
-        "calls of a common tool, no match": "calls?tool=get_order&outcome=unfinished",
+        "calls of a common tool, no match": "calls?tool=get_order&outcome=happened",
+        "calls with a text, no match": "calls?q=nowhere",
+        "calls with a text, on one day": f"calls?q=ord_4242&from={day}&to={day}",
+        "calls by id": f"calls?q={old['id']}",
         "calls of an old run": f"calls?run_id={old['run_id']}",
         "one call": f"call?id={old['id']}",
         "runs": "runs",
@@ -131,11 +141,14 @@ def measure(store, count):
     fill(shelf, count)
     with (
         started("console", "--port", 0, "--shelf", SUPPORT, "--store", store) as link,
-        httpx2.Client(base_url=link.partition("login")[0], trust_env=False, timeout=60) as browser,
+        httpx2.Client(trust_env=False, timeout=60) as browser,
     ):
-        browser.get(link)
+        browser.base_url = browser.get(link, follow_redirects=True).url.join(".")
         for name, address in addresses(shelf).items():
             figures[f"Page: {name}"] = timed(lambda a=address: browser.get(a).raise_for_status())
+        reached = re.search(r"before=([\d.]+)", browser.get("calls?q=nowhere").text)
+        share = (time.time() - float(reached[1])) / SECONDS if reached else 1
+        figures["Calls that one search for a text gets through"] = f"{share * count:,.0f}"
 
     async def studying():
         async with shelf.catalog:

@@ -43,6 +43,8 @@ def listing(visit: Visit) -> View:
         "skip": skipped(visit),
         "most": SHOWN,
         "general": general,
+        "finding_count": len(general)
+        + sum(one.tool == entry.tool.name for entry in entries for one in entry.findings),
         "failures": dict(shelf.catalog.failures),
         "vocabulary": VOCABULARY,
         "instructions": instructions(shelf.catalog, role, shelf.language, None),

@@ -60,6 +60,7 @@ async function fetchPage(address, options) {
 function update(card, fresh) {
   card.querySelector(".state").replaceWith(fresh.querySelector(".state").cloneNode(true));
   if (card.dataset.state === fresh.dataset.state) return;
+  if ("reloads" in card.dataset) location.reload();
   card.dataset.state = fresh.dataset.state;
   for (const control of card.querySelectorAll("fieldset, [form=several]")) {
     control.disabled = true;
