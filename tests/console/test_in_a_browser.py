@@ -69,7 +69,7 @@ def test_a_named_person_rejects_by_keyboard_on_a_phone_in_japanese(page, link):
 
     reason = page.locator(f"#{id}").get_by_role("textbox")
     expect(reason).to_be_visible()
-    for _ in range(15):
+    for _ in range(25):
         if not reason.evaluate("field => field === document.activeElement"):
             page.keyboard.press("Tab")
     page.keyboard.type("写真が")
