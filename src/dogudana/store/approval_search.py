@@ -55,6 +55,14 @@ def search(
         return [_read(row) for row in connection.execute(page)]
 
 
+def each(store: Store, shelf: str | None, ids: Sequence[str]) -> list[Approval]:
+    wanted = _select().where(approvals.c.id.in_([storable(id) for id in ids]))
+    wanted = wanted.order_by(approvals.c.requested_at)
+    with store.reading() as connection:
+        found = [_read(row) for row in connection.execute(wanted)]
+    return [approval for approval in found if shelf in (None, approval.shelf)]
+
+
 def key_holders(store: Store, ids: Sequence[str]) -> dict[str, str]:
     """For each open request whose once-key a call has taken since: that call's id."""
     wanted = sa.select(approvals.c.id, _ONCE_KEY).where(

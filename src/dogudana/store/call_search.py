@@ -27,6 +27,7 @@ TRAITS: dict[str, sa.ColumnElement[bool]] = {
     "truncated": calls.c.truncated.is_(True),
     "repaired": calls.c.repairs.is_not(None),
 }
+_IDS_AT_ONCE = 1000
 _LINK_BY_PREFIX = {"call": "id", "run": "run_id", "apr": "approval_id"}
 
 
@@ -118,21 +119,21 @@ def tools_called(store: Store, shelf: str) -> set[str] | None:
 
 
 def get(store: Store, id: str) -> Account | None:
-    """A write whose key is in doubt is found even after its row has left the log."""
-    with store.reading() as connection:
-        if found := _read(connection, _select().where(calls.c.id == storable(id))):
-            return found[0]
-        lone = keys.select().filter_by(call_id=storable(id), done_at=None)
-        if not (key := connection.execute(lone).first()):
-            return None
-    known = {"id": id, "at": key.started_at, "outcome": Outcome.IN_DOUBT.value, "attempts": 1}
-    known |= {name: getattr(key, name) for name in ("shelf", "tool", "arguments")}
-    blank = dict.fromkeys(Account.__annotations__)
-    return cast(Account, blank | known | {"caller": key.caller or ""})
+    return next(iter(each(store, [id])), None)
 
 
 def each(store: Store, ids: Sequence[str]) -> list[Account]:
-    return [call for id in ids if (call := get(store, id))]
+    """In this order. A write whose key is in doubt is found even after its row has been pruned."""
+    found: dict[str, Account] = {}
+    with store.reading() as connection:
+        for start in range(0, len(ids), _IDS_AT_ONCE):
+            wanted = set(map(storable, ids[start : start + _IDS_AT_ONCE]))
+            logged = _read(connection, _select().where(calls.c.id.in_(wanted)))
+            found |= {call["id"]: call for call in logged}
+            if pruned := wanted - found.keys():
+                lone = keys.select().where(keys.c.call_id.in_(pruned), keys.c.done_at.is_(None))
+                found |= {key.call_id: _from_key(key) for key in connection.execute(lone)}
+    return [found[id] for id in ids if id in found]
 
 
 def under_approvals(store: Store, shelf: str | None, ids: Sequence[str]) -> dict[str, Account]:
@@ -186,6 +187,13 @@ def search(
             before = None if floor is None else Place(floor)
             if before is None or time.monotonic() >= deadline:
                 return Found(found, before)
+
+
+def _from_key(key: sa.Row[*tuple[Any, ...]]) -> Account:
+    known = {"id": key.call_id, "at": key.started_at, "caller": key.caller or ""}
+    known |= {name: getattr(key, name) for name in ("shelf", "tool", "arguments")}
+    told = {"outcome": Outcome.IN_DOUBT.value, "attempts": 1}
+    return cast(Account, dict.fromkeys(Account.__annotations__) | known | told)
 
 
 def _indexed(query: Query) -> Iterator[sa.ColumnElement[bool]]:

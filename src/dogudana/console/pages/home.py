@@ -29,7 +29,7 @@ def news(visit: Visit) -> View:
     """For a page that shows these cards: those that it lacks, and how its own stand now."""
     store, shelf = visit.shelf.store, visit.shelf.name
     shown = visit.fields.get("shown", "").split()[:MOST_WATCHED]
-    requests = [one for id in shown if (one := approvals.of_this_shelf(visit, id))]
+    requests = approval_search.each(store, shelf or None, shown)
     calls = call_search.each(store, [id for id in shown if id.startswith("call_")])
     standing = {servers.change_id(visit.shelf), *(one.id for one in servers.outages(visit.shelf))}
     watched = {
