@@ -61,9 +61,17 @@ async def test_the_cap_closes_with_an_answer_and_never_breaks_the_cached_prefix(
 
 @pytest.mark.parametrize("closing", [calls(NOTE), '<tool_call>[{"name": "add_note"}]</tool_call>'])
 async def test_a_call_past_the_cap_is_neither_run_nor_taken_for_an_answer(work, tmp_path, closing):
+    run = await work(calls(FOUND), *[closing] * 3, max_rounds=1)
+    assert (run.stopped, run.cut, run.rounds, effects(tmp_path)) == ("error", "max_rounds", 1, [])
+    assert run.answer == "" and "held no answer" in run.error
+
+
+@pytest.mark.parametrize(
+    "closing", [calls(NOTE, text="Shipped."), 'Shipped.\n<tool_call>{"name": "add_note"}']
+)
+async def test_an_answer_beside_a_call_past_the_cap_is_kept(work, tmp_path, closing):
     run = await work(calls(FOUND), closing, max_rounds=1)
-    assert (run.stopped, run.rounds, effects(tmp_path)) == ("max_rounds", 1, [])
-    assert run.answer == "The limit on rounds of tool calls was reached. The model gave no answer."
+    assert (run.stopped, run.answer, effects(tmp_path)) == ("max_rounds", "Shipped.", [])
     assert "nothing was run" in run.summary()["notes"][0]
 
 

@@ -4,6 +4,7 @@ import agents
 import pytest
 
 from dogudana import File, Shelf, ToolError
+from tests.support.images import png
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +36,7 @@ def shop(request, ran):
     @shelf.tool(risk="read", name="sales.chart")
     def chart() -> list:
         """Draw the sales."""
-        return ["Sales", File(b"\x89PNG", "sales.png")]
+        return ["Sales", File(png(), "sales.png")]
 
     @shelf.tool(risk="write")
     def add_note(text: str) -> str:

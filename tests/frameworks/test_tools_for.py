@@ -154,7 +154,7 @@ async def test_an_image_reaches_the_model_as_one(agent):
     told = repr(run.told)
     assert "Sales" in told
     assert "image/png" in told
-    assert "iVBORw==" in told or "x89PNG" in told
+    assert "iVBORw0KGgo" in told or "x89PNG" in told
 
 
 async def test_bad_requests_of_the_program_are_named(shop):

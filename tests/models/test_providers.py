@@ -17,6 +17,8 @@ from dogudana.models import (
     load_history,
 )
 from dogudana.text import SetupError
+from tests.support import model_errors as errors
+from tests.support.images import block, png
 from tests.support.model_server import MODELS, ModelServer, calls, signature
 
 pytestmark = pytest.mark.anyio
@@ -103,12 +105,58 @@ async def test_a_compatible_server_gets_schemas_as_written_and_broken_arguments_
 
 @pytest.mark.parametrize(("provider", "sees"), [("anthropic", True), ("openai-compatible", False)])
 async def test_images_go_only_to_hosted_models(provider, sees):
-    image = {"type": "image", "mimeType": "image/png", "data": "iVBORw0KGgo="}
+    image = block(png())
     with ModelServer(calls(("get_order", {"id": "1"})), "A cat.") as server:
         chain = chain_of(server, provider)
         reply = await chain.ask("Look.", tools=TOOLS)
         await chain.ask([Prompt("Look."), reply, Outcome(0, "[image]", images=(image,))])
     assert (image["data"] in json.dumps(server.requests[-1].body)) is sees
+
+
+@each_provider
+async def test_a_request_is_valid_whatever_came_before(provider):
+    """The server refuses blank text and repeated ids."""
+    made = [("get_order", {"id": "1"}), ("no such tool!", {}), ("", {})]
+    mislabelled, broken = block(png(), "image/jpeg"), block(b"<svg/>")
+    history = [Prompt("Go.")]
+    with ModelServer(then=calls(*made, text="\n\n")) as server:
+        for _ in range(3):
+            history.append(await chain_of(server, provider).ask(history, tools=TOOLS))
+            history += [Outcome(0, "", images=(mislabelled,)), Outcome(1, " ")]
+            history.append(Outcome(2, "", images=(broken,)))
+    wire = json.dumps(server.requests[-1].turns)
+    assert wire.count("image/png") == (0 if provider == "openai-compatible" else 2)
+    assert not any(bad in wire for bad in ("image/jpeg", broken["data"], '"no such', '"name": ""'))
+
+
+async def test_a_requests_images_stay_within_its_limit_and_keep_their_places():
+    history = [Prompt("Go.")]
+    with ModelServer(then=calls(("get_order", {"id": "1"}))) as server:
+        for _ in range(4):
+            history.append(await chain_of(server, "anthropic").ask(history, tools=TOOLS))
+            history.append(Outcome(0, "pages", images=(block(png()),) * 40))
+    last = server.requests[-1]
+    assert json.dumps(last.turns).count("image/png") == 100
+    assert last.results == ["pages", "pages", 'pages\n{"images":20,"shown":false}']
+
+
+@pytest.mark.parametrize(
+    ("model", "refuses", "names"),
+    [
+        ("gpt-oss:20b", False, ["max_tokens"] * 2),
+        ("gpt-5.4", False, ["max_completion_tokens"] * 2),
+        ("openai/o3", False, ["max_completion_tokens"] * 2),
+        ("my-deployment", True, ["max_tokens", *["max_completion_tokens"] * 2]),
+    ],
+)
+async def test_the_output_limit_goes_under_the_name_that_the_model_takes(model, refuses, names):
+    words = "'max_tokens' is not supported here. Use 'max_completion_tokens'."
+    refusal = errors.openai(400, "invalid_request_error", "unsupported_parameter", words)
+    with ModelServer(*[refusal] * refuses, then="Fine.") as server:
+        chain = chain_of(server, "openai-compatible", model=model, max_output_tokens=77)
+        for _ in range(2):
+            assert (await chain.ask("Hi")).text == "Fine."
+    assert [key for each in server.requests for key, v in each.body.items() if v == 77] == names
 
 
 @pytest.mark.parametrize("provider", ["gemini", "anthropic", "openai-compatible"])

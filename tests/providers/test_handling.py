@@ -17,6 +17,7 @@ from dogudana.providers.calls import map_back, read_call
 from dogudana.providers.export import export
 from dogudana.text import SetupError
 from tests.support.dialects import NUMBER, TEXT, keys, obj, tool
+from tests.support.images import block, png
 
 READ = {"readOnlyHint": True}
 TOOLS = [
@@ -35,7 +36,8 @@ BEDROCK = {"toolUse": {"toolUseId": "c1", "name": NAME, "input": SENT}}
 PLAIN = {"tool": NAME, "parameters": SENT}
 
 FAILURE = Result.failed(Problem("GONE", Category.BUSINESS, "No such order."))
-PICTURE = Result((text_block("ok"), {"type": "image", "mimeType": "image/png", "data": "aGk="}))
+PICTURE = Result((text_block("ok"), block(png())))
+ENCODED = block(png())["data"]
 
 
 @pytest.mark.parametrize(
@@ -93,11 +95,11 @@ def test_failures_carry_the_providers_flag():
 
 
 def test_images_go_where_they_are_taken_and_are_named_elsewhere():
-    assert reply(ANTHROPIC, PICTURE)["content"][1]["source"]["data"] == "aGk="
-    assert reply(RESPONSES, PICTURE)["output"][1]["image_url"] == "data:image/png;base64,aGk="
-    assert reply(BEDROCK, PICTURE)["toolResult"]["content"][1]["image"]["source"]["bytes"] == b"hi"
+    assert reply(ANTHROPIC, PICTURE)["content"][1]["source"]["data"] == ENCODED
+    assert reply(RESPONSES, PICTURE)["output"][1]["image_url"] == f"data:image/png;base64,{ENCODED}"
+    assert reply(BEDROCK, PICTURE)["toolResult"]["content"][1]["image"]["source"]["bytes"] == png()
     part = gemini.Part.model_validate_json(json.dumps(reply(GEMINI, PICTURE)))
-    assert part.function_response.parts[0].inline_data.data == b"hi"
+    assert part.function_response.parts[0].inline_data.data == png()
     assert reply(CHAT, PICTURE)["content"].endswith('"mimeType":"image/png","shown":false}')
 
 

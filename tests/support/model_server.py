@@ -30,6 +30,8 @@ INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 70, 30, 5
 class Say:
     text: str = ""
     calls: tuple = ()
+    ending: str = ""
+    """The provider's own finish reason, if not the usual one."""
 
 
 def calls(*made, text=""):
@@ -203,6 +205,10 @@ def _complaint(request):
             answered.append(call_id)
     if made != answered:
         return "Each function call must have one response, in order."
+    if len(set(made)) < len(made):
+        return "Call ids must be unique."
+    if re.search(r'"text": "( |\\n)*"', wire):
+        return "Text content blocks must be non-empty."
     if google:
         for turn in request.turns:
             first = next((part for part in turn["parts"] if "functionCall" in part), None)
@@ -210,8 +216,8 @@ def _complaint(request):
             if first and sent not in (base64.b64decode(signature(request.provider)), FOREIGN_CALL):
                 return "Function call is missing a thought_signature in functionCall parts."
     elif request.provider == "anthropic":
-        if len(set(made)) < len(made) or not all(re.fullmatch(r"[\w-]+", id) for id in made):
-            return "tool_use.id: ids must be unique and match pattern '^[a-zA-Z0-9_-]+$'"
+        if not all(re.fullmatch(r"[\w-]+", id) for id in made):
+            return "tool_use.id: ids must match pattern '^[a-zA-Z0-9_-]+$'"
     elif request.provider == "openai" and any(len(id) > 64 for id in made):
         return "Invalid 'call_id': string too long."
     return None
@@ -227,7 +233,9 @@ def _google(say, request, number):
         signed = {} if position else {"thoughtSignature": signature(request.provider)}
         parts.append({"functionCall": {"name": name, "args": arguments}} | signed)
     return {
-        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "candidates": [
+            {"content": {"role": "model", "parts": parts}, "finishReason": say.ending or "STOP"}
+        ],
         "usageMetadata": {
             "promptTokenCount": INPUT_TOKENS + CACHED_TOKENS,
             "cachedContentTokenCount": CACHED_TOKENS,
@@ -252,7 +260,7 @@ def _anthropic(say, request, number):
         "role": "assistant",
         "model": request.body["model"],
         "content": content,
-        "stop_reason": "tool_use" if say.calls else "end_turn",
+        "stop_reason": say.ending or ("tool_use" if say.calls else "end_turn"),
         "usage": {
             "input_tokens": INPUT_TOKENS,
             "cache_read_input_tokens": CACHED_TOKENS,
@@ -276,7 +284,8 @@ def _responses(say, request, number):
         "object": "response",
         "created_at": 1_790_000_000,
         "model": request.body["model"],
-        "status": "completed",
+        "status": "incomplete" if say.ending else "completed",
+        "incomplete_details": {"reason": say.ending} if say.ending else None,
         "output": output,
         "usage": {
             "input_tokens": INPUT_TOKENS + CACHED_TOKENS,
@@ -300,7 +309,7 @@ def _chat(say, request, number):
             }
             for n, (name, arguments) in enumerate(say.calls)
         ]
-    finish = "tool_calls" if say.calls else "stop"
+    finish = say.ending or ("tool_calls" if say.calls else "stop")
     return {
         "id": f"chatcmpl-{number}",
         "object": "chat.completion",

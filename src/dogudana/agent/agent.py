@@ -60,7 +60,7 @@ class Agent:
         self._shelf = shelf
         self._name = name
         self._chain = chain_for(
-            shelf, [models] if isinstance(models, str) else models or entry.models
+            shelf, [models] if isinstance(models, str) else models or entry.models, persistent=True
         )
         given = {
             "models": self._chain.names,

@@ -28,13 +28,15 @@ UNKNOWN_MODEL = Phrase(
 NO_ENTRIES = Phrase("there are none", "項目なし")
 
 
-def chain_for(shelf: Shelf, names: Sequence[ModelName]) -> Chain:
+def chain_for(shelf: Shelf, names: Sequence[ModelName], *, persistent: bool = False) -> Chain:
     """With no names, the shelf's only model. Raises `SetupError` before any request."""
     entries = shelf.settings.models
     if not names and len(entries) != 1:
         raise SetupError(NO_MODEL(providers=", ".join(PROVIDERS)))
     endpoints = [_endpoint(name, entries) for name in names or entries]
-    return Chain(endpoints, store=lambda: shelf.store, language=shelf.language)
+    return Chain(
+        endpoints, store=lambda: shelf.store, language=shelf.language, persistent=persistent
+    )
 
 
 def _endpoint(name: ModelName, entries: Mapping[str, ModelSettings]) -> Endpoint:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -11,8 +10,11 @@ from typing import TypeAlias
 
 from dogudana.agent.run import Run, Step, Stop, steps_of
 from dogudana.config.settings import AgentSettings
-from dogudana.core import Code, Definition, Result, Risk, digest
+from dogudana.core import Category, Code, Definition, Problem, Result, Risk, digest
 from dogudana.models import Asks, ModelsFailedError, Outcome, Prompt, Reply, ToolCall
+from dogudana.models.chain import FLAWS
+from dogudana.models.markup import without_calls
+from dogudana.providers.images import OPENAI, STILL_TYPES
 from dogudana.providers.replies import split
 from dogudana.shelf import Shelf
 from dogudana.text import Phrase, SetupError, nearest
@@ -22,8 +24,8 @@ Dispatch: TypeAlias = Callable[[ToolCall, str | None], Awaitable[Result]]
 
 REPEATS = 3
 """In how many rounds one call may fail in the same way."""
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp")
-"""Those that every provider takes."""
+KEPT_IMAGES = replace(OPENAI, types=STILL_TYPES)
+"""The widest limits. Each request applies those of its own provider."""
 
 CUTS = {
     "max_rounds": Phrase(
@@ -37,7 +39,10 @@ ANSWER_NOW = Phrase(
     "{cut} Call no more tools. Answer with what you know, and say what is left undone.",
     "{cut}これ以上ツールを呼び出さず、分かっている範囲で答え、未完了のことも伝えてください。",
 )
-NO_ANSWER = Phrase("The model gave no answer.", "モデルは回答しませんでした。")
+NOT_RUN = Phrase(
+    "The reply that made this call was cut off, so the call was not run.",
+    "この呼び出しを含む応答が途中で切れたため、実行していません。",
+)
 CHOICE_IGNORED = Phrase(
     '{model} ignored tool_choice "{choice}".', '{model} は tool_choice "{choice}" を無視しました。'
 )
@@ -46,8 +51,8 @@ CALLS_DROPPED = Phrase(
     "{model} は許可されていないのにツールを呼び出しました。何も実行していません。",
 )
 CUT_SHORT = Phrase(
-    "The reply of {model} was cut short by its output limit or content filter.",
-    "{model} の応答は、出力の上限またはコンテンツフィルターにより途中で切れています。",
+    "The reply of {model} was cut short by its output limit.",
+    "{model} の応答は、出力の上限により途中で切れています。",
 )
 BAD_CHOICE = Phrase(
     'tool_choice "{choice}" fits no tool that this agent has. '
@@ -62,8 +67,6 @@ _STOPS: dict[str | None, Stop] = {
     "token_budget": "max_rounds",
     "repeated_failure": "error",
 }
-# With tools forbidden, some servers stop parsing calls and pass on the model's markup as text.
-_CALL_MARKUP = re.compile(r"<tool_call>.*?(</tool_call>|\Z)", re.DOTALL)
 
 
 def tools_for(shelf: Shelf, settings: AgentSettings) -> list[Definition]:
@@ -95,10 +98,15 @@ class Loop:
 
     async def advance(self) -> None:
         """One request to the model, or one write, or the reads that come before the next write."""
-        if pending := self._run.pending:
-            await self._call(list(takewhile(self._reads, pending)) or pending[:1])
-        else:
+        run = self._run
+        if not (pending := run.pending):
             await self._ask_model()
+        elif run.replies[-1].cut_short:
+            # Only a stored run can be here: `_ask_model` keeps no call of such a reply.
+            problem = Problem("REPLY_CUT_OFF", Category.INTERNAL, NOT_RUN.say(self._shelf.language))
+            run.history += [outcome_of(step, Result.failed(problem)) for step in pending]
+        else:
+            await self._call(list(takewhile(self._reads, pending)) or pending[:1])
 
     async def _ask_model(self) -> None:
         run, language = self._run, self._shelf.language
@@ -116,12 +124,13 @@ class Loop:
             run.stopped, run.error = "error", error.message.say(language)
             return
         reply = self._enforce_choice(choice, reply)
-        if not reply.calls:
+        if flaw := reply.flaw:
+            # From a chain that is not persistent. The reply is kept for an eval to score.
+            reply = replace(reply, calls=(), native=None)
+            run.stopped, run.error = "error", FLAWS[flaw.kind].say(language)
+        elif not reply.calls:
             run.stopped = _STOPS[run.cut]
-            why = CUTS[run.cut].say(language) if run.cut else ""
-            if not reply.text.strip():
-                reply = replace(reply, text=f"{why} {NO_ANSWER.say(language)}".strip(), native=None)
-            run.error = why if run.stopped == "error" else None
+            run.error = CUTS[run.cut].say(language) if run.cut and run.stopped == "error" else None
         run.history.append(reply)
 
     def _enforce_choice(self, choice: str, reply: Reply) -> Reply:
@@ -129,7 +138,7 @@ class Loop:
         remarks = [CUT_SHORT] if reply.cut_short else []
         called = [call.name for call in reply.calls]
         if choice == "none":
-            text = _CALL_MARKUP.sub("", reply.text)
+            text = without_calls(reply.text, self._tools, self._run.history)
             if called or text != reply.text:
                 reply = replace(reply, text=text.strip(), calls=(), native=None)
                 remarks.append(CALLS_DROPPED)
@@ -195,7 +204,7 @@ class Loop:
 
 
 def outcome_of(step: Step, result: Result) -> Outcome:
-    text, images = split(result, IMAGE_TYPES)
+    text, images = split(result, KEPT_IMAGES)
     # Half a surrogate pair, as in a badly named file, would make every later request fail.
     text = text.encode(errors="replace").decode()
     error = str(result.error.code) if result.error else None

@@ -1,4 +1,4 @@
-"""Language models behind one small interface. Only `client` imports a model library."""
+"""Language models behind one small interface. Only `client` and `messages` import a library."""
 
 from dogudana.models.chain import Asks, Chain, ModelsFailedError
 from dogudana.models.endpoints import Endpoint

@@ -8,7 +8,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Protocol
 from zoneinfo import ZoneInfo
@@ -28,6 +28,9 @@ ATTEMPTS = 3
 FIRST_DELAY_SECONDS = 0.5
 MAX_BACKOFF_SECONDS = 20
 """The longest that one request waits, in all, for a throttled model."""
+PATIENCE_SECONDS = 300
+"""With no model left, how long a persistent chain waits for those that named a time."""
+MAX_WAITS = 10
 COOLDOWN_SECONDS = 300
 """How long a model that failed goes to the back of this chain."""
 QUOTA_SECONDS = 3600
@@ -44,9 +47,36 @@ REASONS = {
     Fault.TIMEOUT: Phrase("it did not answer in time", "時間内に応答しませんでした"),
     Fault.KEY: Phrase("its key was refused; check it", "キーが拒否されました。確認してください"),
 }
+FLAWS = {
+    "empty": Phrase("its reply held no answer", "応答に回答がありませんでした"),
+    "malformed": Phrase(
+        "its reply or its call was malformed", "応答またはツール呼び出しの形式が不正でした"
+    ),
+    "markup": Phrase(
+        "it wrote a call as text, which was not run; check the server's tool-call parser",
+        "ツール呼び出しが本文に書かれていたため、実行していません。"
+        "サーバーのツール呼び出しの解析設定を確認してください",
+    ),
+    "cut_off": Phrase(
+        "its reply was cut off, and no call in it was run; raise max_output_tokens",
+        "応答が途中で切れたため、その中の呼び出しは実行していません。"
+        "max_output_tokens を増やしてください",
+    ),
+    "refused": Phrase(
+        "it refused, or its content filter blocked the request",
+        "モデルが拒否したか、コンテンツフィルターに遮断されました",
+    ),
+}
+WORTH_RETRYING = ("empty", "malformed", "markup")
+"""The flaws that another sample may lack."""
 REFUSED = Phrase("the request failed", "リクエストが失敗しました")
 REASON = Phrase("{model}: {reason} ({detail})", "{model}: {reason}（{detail}）")
 MOVING_ON = Phrase("{reason}. Trying {model}.", "{reason}。{model} を試します。")
+ASKING_AGAIN = Phrase("{reason}. Asking again.", "{reason}。もう一度試します。")
+WAITING = Phrase(
+    "No other model is left. Waiting {seconds:.0f} s for {model}, as its server asks.",
+    "ほかに使えるモデルがありません。サーバーの指示どおり {model} を {seconds:.0f} 秒待ちます。",
+)
 PASSED_OVER = Phrase(
     "{model} is passed over until {until}, as its quota is spent.",
     "{model} は割り当てを使い切ったため、{until} まで後回しにします。",
@@ -84,8 +114,27 @@ class Asks(Protocol):
     ) -> Reply: ...
 
 
+@dataclass(slots=True)
+class _Request:
+    """One `ask`, and what its attempts have come to."""
+
+    history: Sequence[Turn]
+    instructions: str
+    tools: Sequence[Definition]
+    choice: str
+    notes: list[str] = field(default_factory=list)
+    wasted: Usage = field(default_factory=Usage)
+    """By replies with a flaw."""
+    reasons: dict[Model, Message] = field(default_factory=dict)
+    ready_at: dict[Model, float] = field(default_factory=dict)
+    """When each throttled model asked to be tried again, on the monotonic clock."""
+
+
 class Chain:
     """Needs no opening or closing, and takes any number of requests at once.
+
+    A `persistent` chain, as a run has, takes a reply with a flaw for a failure, and waits out a
+    throttle when no model is left. Any other returns such a reply, for an eval to score.
 
     Raises `SetupError`, before any request, if a model lacks its key or its library.
     """
@@ -96,6 +145,7 @@ class Chain:
         *,
         store: Callable[[], Store] | None = None,
         language: Language = "en",
+        persistent: bool = False,
     ) -> None:
         self.endpoints = [endpoint.completed() for endpoint in endpoints]
         try:
@@ -107,6 +157,7 @@ class Chain:
             raise SetupError(NO_EXTRA()) from None
         self._store = store
         self._language = language
+        self._persistent = persistent
         self._cooldown_until: dict[str, float] = {}
 
     @property
@@ -132,39 +183,60 @@ class Chain:
         `tool_choice` is "auto", "any", "none" or the name of one of the tools.
         """
         turns = [Prompt(history)] if isinstance(history, str) else history
-        notes: list[str] = []
-        reasons: list[Message] = []
-        for model in await self._in_order(turns, notes):
-            if reasons:
-                self._note(notes, MOVING_ON(reason=reasons[-1], model=model.name))
-            try:
-                reply = await self._ask_one(model, turns, instructions, tools, tool_choice)
-            except RequestError as error:
-                reason = REASONS.get(error.fault, REFUSED)
-                reasons.append(REASON(model=model.name, reason=reason, detail=error.detail))
-                await self._cool_down(model, error.fault)
-                continue
-            self._cooldown_until.pop(model.name, None)
-            if reply.preface:
-                self._note(notes, CHOICE_REFUSED(model=model.name, choice=tool_choice))
-            return replace(reply, notes=(*notes, *reply.notes))
-        lines = "\n".join(f"  {reason.say(self._language)}" for reason in reasons)
+        request = _Request(turns, instructions, tools, tool_choice)
+        for model in await self._in_order(turns, request.notes):
+            if request.reasons:
+                *_, reason = request.reasons.values()
+                self._note(request.notes, MOVING_ON(reason=reason, model=model.name))
+            if reply := await self._try(model, request):
+                return reply
+        if self._persistent and (reply := await self._wait_out(request)):
+            return reply
+        lines = "\n".join(f"  {one.say(self._language)}" for one in request.reasons.values())
         raise ModelsFailedError(ALL_FAILED(reasons=lines))
 
-    async def _ask_one(
-        self,
-        model: Model,
-        history: Sequence[Turn],
-        instructions: str,
-        tools: Sequence[Definition],
-        choice: str,
-    ) -> Reply:
-        preface = ""
+    async def _wait_out(self, request: _Request) -> Reply | None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        for _ in range(MAX_WAITS):
+            model = min(request.ready_at, key=request.ready_at.__getitem__, default=None)
+            if model is None or request.ready_at[model] > deadline:
+                break
+            seconds = max(0, request.ready_at.pop(model) - time.monotonic())
+            self._note(request.notes, WAITING(model=model.name, seconds=seconds))
+            await asyncio.sleep(seconds)
+            if reply := await self._try(model, request):
+                return reply
+        return None
+
+    async def _try(self, model: Model, request: _Request) -> Reply | None:
+        try:
+            reply = await self._ask_one(model, request)
+        except RequestError as error:
+            request.reasons[model] = _reason(model, error)
+            if error.fault is Fault.TRANSIENT and error.retry_after is not None:
+                request.ready_at[model] = time.monotonic() + error.retry_after
+            # A flaw may come of this conversation alone, so others still ask the model first.
+            if not error.flaw:
+                await self._cool_down(model, error.fault)
+            return None
+        self._cooldown_until.pop(model.name, None)
+        if reply.preface:
+            self._note(request.notes, CHOICE_REFUSED(model=model.name, choice=request.choice))
+        return replace(reply, notes=tuple(request.notes), usage=reply.usage + request.wasted)
+
+    async def _ask_one(self, model: Model, request: _Request) -> Reply:
+        choice, preface = request.choice, ""
         failures = 0
         waited = 0.0
         while True:
             try:
-                return await model.ask(history, instructions, tools, choice, preface)
+                reply = await model.ask(
+                    request.history, request.instructions, request.tools, choice, preface
+                )
+                if not (reply.flaw and self._persistent):
+                    return reply
+                request.wasted += reply.usage
+                raise RequestError(Fault.REPLY, reply.flaw.detail, flaw=reply.flaw)
             except RequestError as error:
                 if error.fault is Fault.TOOL_CHOICE and choice != "auto":
                     words = CHOICES_IN_WORDS.get(choice, TOOL_IN_WORDS)
@@ -174,8 +246,11 @@ class Chain:
                 delay = backoff if error.retry_after is None else error.retry_after
                 failures += 1
                 waited += delay
-                worth_waiting = failures < ATTEMPTS and waited <= MAX_BACKOFF_SECONDS
-                if error.fault is not Fault.TRANSIENT or not worth_waiting:
+                if failures >= ATTEMPTS or waited > MAX_BACKOFF_SECONDS:
+                    raise
+                if error.flaw and error.flaw.kind in WORTH_RETRYING:
+                    self._note(request.notes, ASKING_AGAIN(reason=_reason(model, error)))
+                elif error.fault is not Fault.TRANSIENT:
                     raise
             await asyncio.sleep(delay)
 
@@ -216,6 +291,11 @@ class Chain:
     def _note(self, notes: list[str], message: Message) -> None:
         notes.append(message.say(self._language))
         _log.warning("%s", notes[-1])
+
+
+def _reason(model: Model, error: RequestError) -> Message:
+    reason = FLAWS[error.flaw.kind] if error.flaw else REASONS.get(error.fault, REFUSED)
+    return REASON(model=model.name, reason=reason, detail=error.detail or "-")
 
 
 def _pacific_midnight() -> float:

@@ -1,7 +1,8 @@
-"""One request to one model. The only module that imports pydantic-ai and the providers' SDKs."""
+"""One request to one model. It goes through pydantic-ai and the providers' SDKs."""
 
-import base64
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,9 @@ from pydantic_ai.tools import ToolDefinition
 from dogudana.core import Definition, Language, compact
 from dogudana.models.endpoints import NO_VERTEX_LOGIN, PROVIDERS, Endpoint
 from dogudana.models.errors import Fault, RequestError
-from dogudana.models.history import Outcome, Prompt, Reply, Turn, Usage
+from dogudana.models.history import Flaw, Prompt, Reply, Turn, Usage
+from dogudana.models.markup import without_calls
+from dogudana.models.messages import MessageWriter
 from dogudana.models.tools import ExportedTools
 from dogudana.text import SetupError, shorten, visible
 
@@ -42,13 +45,28 @@ _FAULTS: dict[type[Exception], Fault] = {
     exceptions.ModelConnectionError: Fault.TRANSIENT,
     exceptions.ModelEmptyResponseError: Fault.TRANSIENT,
 }
+_ENDINGS = {
+    **dict.fromkeys(("max_tokens", "model_length"), "length"),
+    **dict.fromkeys(("other", "error", "abort", "incomplete", "pause_turn"), "error"),
+}
+"""Providers' finish reasons that pydantic-ai leaves unmapped, and that end a reply early."""
+_REASON_KEYS = (
+    "finish_reason",
+    "block_reason",
+    "block_reason_message",
+    "refusal_category",
+    "refusal",
+)
+_REASONING_MODEL = re.compile(r"(.*/)?(o\d|gpt-[5-9])")
+"""OpenAI's models that refuse `max_tokens`. Ollama, though, reads no other name for the limit."""
 
 
 class Model:
     def __init__(self, endpoint: Endpoint, language: Language) -> None:
         self.endpoint = endpoint
         self.name = endpoint.name
-        self._model = _connect(endpoint)
+        self._newer_limit_name = bool(_REASONING_MODEL.match(endpoint.model))
+        self._model = _connect(endpoint, self._newer_limit_name)
         self._export = partial(
             ExportedTools, dialect=PROVIDERS[endpoint.provider].dialect, language=language
         )
@@ -97,30 +115,77 @@ class Model:
             ],
             instruction_parts=[messages.InstructionPart(instructions)] if instructions else None,
         )
-        sent = self._messages([*history, Prompt(preface)] if preface else history, exported)
+        turns = [*history, Prompt(preface)] if preface else history
         try:
-            async with self._model:
-                response = await model_request(
-                    self._model,
-                    sent,
-                    model_settings=self._settings(choice, exported),
-                    model_request_parameters=parameters,
-                    instrument=False,
-                )
+            sent = MessageWriter(self.endpoint, exported).write(turns)
+            response = await self._request(sent, self._settings(choice, exported), parameters)
+            native = messages.ModelMessagesTypeAdapter.dump_python([response], mode="json")[0]
         except Exception as error:
             # Whatever an SDK raises, the next model in the chain may still answer.
             raise self._classify(error) from error
         used = response.usage
         cached, written = used.cache_read_tokens, used.cache_write_tokens
-        return Reply(
+        reply = Reply(
             response.text or "",
             tuple(exported.read(call.tool_name, call.args) for call in response.tool_calls),
             Usage(used.input_tokens - cached - written, cached, written, used.output_tokens),
             self.name,
             preface=preface,
-            cut_short=response.finish_reason in ("length", "content_filter"),
-            native=messages.ModelMessagesTypeAdapter.dump_python([response], mode="json")[0],
+            cut_short=_ending(response) in ("length", "content_filter"),
+            native=native,
         )
+        prose = without_calls(reply.text, tools, history)
+        return replace(reply, flaw=self._flaw(response, prose, may_call=choice != "none"))
+
+    async def _request(
+        self,
+        sent: list[messages.ModelMessage],
+        settings: ModelSettings,
+        parameters: models.ModelRequestParameters,
+    ) -> messages.ModelResponse:
+        """Sent again if the server wants the output limit under its other name."""
+        newer = self._newer_limit_name
+        send = partial(
+            model_request,
+            messages=sent,
+            model_settings=settings,
+            model_request_parameters=parameters,
+            instrument=False,
+        )
+        try:
+            async with self._model as model:
+                return await send(model)
+        except exceptions.ModelHTTPError as error:
+            has_two_names = (
+                self.endpoint.provider == "openai-compatible" and "max_tokens" in settings
+            )
+            is_about_it = error.status_code in (400, 422) and "max_completion_tokens" in str(error)
+            if not (has_two_names and is_about_it):
+                raise
+        async with _connect(self.endpoint, not newer) as model:
+            response = await send(model)
+        self._model, self._newer_limit_name = model, not newer
+        return response
+
+    def _flaw(self, response: messages.ModelResponse, prose: str, *, may_call: bool) -> Flaw | None:
+        """`prose` is the text without any calls that were left in it."""
+        details = response.provider_details or {}
+        reason = self._shown(
+            ": ".join(str(details[key]) for key in _REASON_KEYS if details.get(key))
+        )
+        ending, has_markup = _ending(response), prose != (response.text or "")
+        has_calls = may_call and bool(response.tool_calls)
+        if ending == "content_filter":
+            return Flaw("refused", reason)
+        if ending == "length" and (response.tool_calls or has_markup or not prose.strip()):
+            return Flaw("cut_off", reason)
+        if ending == "error" or (
+            ending == "tool_call" and may_call and not has_calls and not has_markup
+        ):
+            return Flaw("malformed", reason)
+        if has_markup and may_call and not has_calls:
+            return Flaw("markup", reason)
+        return None if has_calls or prose.strip() else Flaw("empty", reason)
 
     def _settings(self, choice: str, exported: ExportedTools) -> ModelSettings:
         endpoint = self.endpoint
@@ -149,80 +214,9 @@ class Model:
             settings["openai_store"] = False
         return {k: v for k, v in settings.items() if v is not None}  # type: ignore[return-value]
 
-    def _messages(
-        self, history: Sequence[Turn], exported: ExportedTools
-    ) -> list[messages.ModelMessage]:
-        sent: list[messages.ModelMessage] = []
-        calls: list[messages.ToolCallPart] = []
-        results: dict[int, messages.ToolReturnPart] = {}
-        prompts: list[messages.UserPromptPart] = []
-
-        def end_request() -> None:
-            # Providers want a reply's results together, in order, and before anything else.
-            if parts := [*(results[position] for position in sorted(results)), *prompts]:
-                sent.append(messages.ModelRequest(parts))  # type: ignore[arg-type]
-            results.clear()
-            prompts.clear()
-
-        for index, turn in enumerate(history):
-            if isinstance(turn, Prompt):
-                prompts.append(messages.UserPromptPart(turn.text))
-            elif isinstance(turn, Outcome):
-                results[turn.position] = self._result(turn, calls[turn.position])
-            else:
-                if turn.preface:
-                    prompts.append(messages.UserPromptPart(turn.preface))
-                response = self._response(turn, index, exported)
-                if response.parts:
-                    end_request()
-                    sent.append(response)
-                    calls = response.tool_calls
-        end_request()
-        return sent
-
-    def _response(
-        self, reply: Reply, index: int, exported: ExportedTools
-    ) -> messages.ModelResponse:
-        """Another model gets neither this one's signatures nor its call ids."""
-        if reply.native and reply.model == self.name:
-            (native,) = messages.ModelMessagesTypeAdapter.validate_python([reply.native])
-            assert isinstance(native, messages.ModelResponse)
-            return native
-        parts: list[messages.ModelResponsePart] = []
-        if reply.text.strip():
-            parts.append(messages.TextPart(reply.text))
-        for position, call in enumerate(reply.calls):
-            # Nine letters and digits are an id that every provider takes.
-            call_id = f"c{index:05}{position:03}"
-            parts.append(
-                messages.ToolCallPart(exported.name_for(call.name), call.arguments, call_id)
-            )
-        return messages.ModelResponse(parts)
-
-    def _result(self, outcome: Outcome, call: messages.ToolCallPart) -> messages.ToolReturnPart:
-        provider = self.endpoint.provider
-        content: Any = outcome.text
-        if outcome.images and provider == "openai-compatible":
-            # A local model that can't see would refuse the whole request.
-            content += "\n" + compact({"images": len(outcome.images), "shown": False})
-        elif outcome.images:
-            content = [outcome.text] + [
-                messages.BinaryContent(
-                    base64.b64decode(block["data"]), media_type=block["mimeType"]
-                )
-                for block in outcome.images
-            ]
-        # OpenAI has no flag for a failure, and would get the envelope quoted inside another.
-        flagged = outcome.error and not provider.startswith("openai")
-        return messages.ToolReturnPart(
-            call.tool_name, content, call.tool_call_id, outcome="failed" if flagged else "success"
-        )
-
     def _classify(self, error: Exception) -> RequestError:
         body = getattr(error, "body", None)
         detail = _detail(error, body)
-        if self.endpoint.api_key and len(self.endpoint.api_key) >= 8:
-            detail = detail.replace(self.endpoint.api_key, "***")
         if isinstance(error, exceptions.ModelQuotaExceededError):
             fault = Fault.DAILY_QUOTA if "PerDay" in compact(body) else Fault.QUOTA
         elif any(words in detail.lower() for words in ("tool_choice", "tool choice")):
@@ -230,9 +224,20 @@ class Model:
         else:
             known = (fault for kind, fault in _FAULTS.items() if isinstance(error, kind))
             fault = next(known, Fault.REQUEST)
-        delay = getattr(error, "retry_after", None)
-        one_line = visible(" ".join(detail.split()))
-        return RequestError(fault, shorten(one_line, LONGEST_DETAIL), delay)
+        return RequestError(fault, self._shown(detail), getattr(error, "retry_after", None))
+
+    def _shown(self, detail: str) -> str:
+        """A provider's words on one line, without the key."""
+        if self.endpoint.api_key and len(self.endpoint.api_key) >= 8:
+            detail = detail.replace(self.endpoint.api_key, "***")
+        return shorten(visible(" ".join(detail.split())), LONGEST_DETAIL)
+
+
+def _ending(response: messages.ModelResponse) -> str | None:
+    if response.state != "complete":
+        return "error"
+    given = str((response.provider_details or {}).get("finish_reason"))
+    return _ENDINGS.get(given.lower(), response.finish_reason)
 
 
 def _detail(error: Exception, body: Any) -> str:
@@ -245,7 +250,7 @@ def _detail(error: Exception, body: Any) -> str:
     return f"HTTP {error.status_code}: {body or ''}"
 
 
-def _connect(endpoint: Endpoint) -> models.Model:
+def _connect(endpoint: Endpoint, newer_limit_name: bool) -> models.Model:
     """Each SDK takes about a second to import, so only the one in use is."""
     address: dict[str, Any] = {"api_key": endpoint.api_key, "base_url": endpoint.base_url}
     if endpoint.provider == "anthropic":
@@ -263,8 +268,7 @@ def _connect(endpoint: Endpoint) -> models.Model:
         from pydantic_ai.profiles.openai import OpenAIModelProfile
         from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
-        # Ollama reads only the older name of the limit, and all the others still take it.
-        profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
+        profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=newer_limit_name)
         compatible = OpenAICompatibleProvider(endpoint.provider, profile=profile, **address)
         return OpenAIChatModel(endpoint.model, provider=compatible)
 

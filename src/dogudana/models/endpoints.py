@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from dogudana.core import digest
+from dogudana.providers import images
 from dogudana.text import Phrase, SetupError
 
 NO_KEY = Phrase(
@@ -38,18 +39,25 @@ class Provider:
     """The export target whose limits its tools must keep."""
     key_variables: tuple[str, ...]
     url_variable: str
+    images: images.ImageLimits
 
 
 PROVIDERS = {
     "gemini": Provider(
-        "gemini-json", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "GOOGLE_GEMINI_BASE_URL"
+        "gemini-json", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "GOOGLE_GEMINI_BASE_URL", images.GEMINI
     ),
-    "vertex": Provider("gemini-json", ("GOOGLE_API_KEY",), "GOOGLE_VERTEX_BASE_URL"),
+    "vertex": Provider("gemini-json", ("GOOGLE_API_KEY",), "GOOGLE_VERTEX_BASE_URL", images.GEMINI),
     "anthropic": Provider(
-        "anthropic", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "ANTHROPIC_BASE_URL"
+        "anthropic",
+        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        "ANTHROPIC_BASE_URL",
+        images.ANTHROPIC,
     ),
-    "openai": Provider("openai-responses", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
-    "openai-compatible": Provider("openai", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
+    "openai": Provider("openai-responses", ("OPENAI_API_KEY",), "OPENAI_BASE_URL", images.OPENAI),
+    # A local model that can't see would refuse the whole request.
+    "openai-compatible": Provider(
+        "openai", ("OPENAI_API_KEY",), "OPENAI_BASE_URL", images.NO_IMAGES
+    ),
 }
 
 

@@ -2,6 +2,8 @@
 
 from enum import Enum, auto
 
+from dogudana.models.history import Flaw
+
 
 class Fault(Enum):
     DAILY_QUOTA = auto()
@@ -13,11 +15,16 @@ class Fault(Enum):
     TOOL_CHOICE = auto()
     KEY = auto()
     REQUEST = auto()
+    REPLY = auto()
+    """The request went through, but its reply has a flaw."""
 
 
 class RequestError(Exception):
-    def __init__(self, fault: Fault, detail: str, retry_after: float | None = None) -> None:
+    def __init__(
+        self, fault: Fault, detail: str, retry_after: float | None = None, flaw: Flaw | None = None
+    ) -> None:
         super().__init__(detail)
         self.fault = fault
         self.detail = detail
         self.retry_after = retry_after
+        self.flaw = flaw

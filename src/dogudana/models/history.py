@@ -49,6 +49,15 @@ class Prompt:
 
 
 @dataclass(frozen=True, slots=True)
+class Flaw:
+    """Why a reply is no answer, and why no call in it may be run."""
+
+    kind: Literal["empty", "malformed", "markup", "cut_off", "refused"]
+    detail: str
+    """The provider's own reason for ending the reply."""
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
@@ -63,6 +72,7 @@ class Reply:
     """Whether the provider's output limit or content filter ended it."""
     native: JsonObject | None = None
     """With call ids, reasoning and signatures. Only the model that answered sees it again."""
+    flaw: Flaw | None = None
     kind: Literal["reply"] = "reply"
 
 

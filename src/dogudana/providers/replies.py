@@ -1,31 +1,35 @@
 """A result as each provider wants it sent back."""
 
-import re
 from base64 import b64decode
-from collections.abc import Collection
 
 from dogudana.core import JsonObject, Result, compact, text_block
+from dogudana.providers.images import (
+    ANTHROPIC,
+    BEDROCK,
+    GEMINI,
+    NO_IMAGES,
+    OPENAI,
+    ImageBudget,
+    ImageLimits,
+)
 from dogudana.schema.walk import without
-
-_BASE64 = re.compile(r"[A-Za-z0-9+/]++={0,2}")
-_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_GEMINI_IMAGES = ("image/png", "image/jpeg", "image/webp")
 
 
 def text_of(result: Result) -> str:
     """All of a result for a model that takes only text. What is not text is named."""
-    return split(result, ())[0]
+    return split(result, NO_IMAGES)[0]
 
 
-def split(result: Result, image_types: Collection[str]) -> tuple[str, list[JsonObject]]:
-    """The text, and the image blocks of those types."""
+def split(result: Result, limits: ImageLimits) -> tuple[str, list[JsonObject]]:
+    """The text, and the image blocks that are within the limits, under their true types."""
+    budget = ImageBudget(limits)
     texts, images = [], []
     if result.ok and result.structured is not None and not any("text" in b for b in result.content):
         texts.append(compact(result.data))
     for block in result.blocks:
         resource = block["resource"] if isinstance(block.get("resource"), dict) else block
-        if block.get("mimeType") in image_types and _is_base64(block.get("data")):
-            images.append(block)
+        if image := budget.admit(block):
+            images.append(image)
         elif isinstance(text := resource.get("text"), str):
             texts.append(text)
         else:
@@ -35,8 +39,9 @@ def split(result: Result, image_types: Collection[str]) -> tuple[str, list[JsonO
     return "\n".join(texts), images
 
 
-def _is_base64(data: object) -> bool:
-    return isinstance(data, str) and len(data) % 4 == 0 and bool(_BASE64.fullmatch(data))
+def never_blank(text: str) -> str:
+    """Several providers refuse blank text, so it goes in quotation marks."""
+    return text if text.strip() else f'"{text}"'
 
 
 def plain(result: Result, _: str | None, name: str) -> JsonObject:
@@ -59,8 +64,8 @@ def openai_legacy(result: Result, _: str | None, name: str) -> JsonObject:
 
 
 def openai_responses(result: Result, call_id: str | None, _: str) -> JsonObject:
-    text, images = split(result, _IMAGES)
-    parts = [{"type": "input_text", "text": text}] if text else []
+    text, images = split(result, OPENAI)
+    parts = [{"type": "input_text", "text": text}] if text.strip() else []
     for image in images:
         url = f"data:{image['mimeType']};base64,{image['data']}"
         parts.append({"type": "input_image", "image_url": url})
@@ -68,17 +73,19 @@ def openai_responses(result: Result, call_id: str | None, _: str) -> JsonObject:
 
 
 def anthropic(result: Result, call_id: str | None, _: str) -> JsonObject:
-    text, images = split(result, _IMAGES)
+    # A result with `is_error` may hold only text.
+    text, images = split(result, ANTHROPIC if result.ok else NO_IMAGES)
     blocks = [text_block(text)] if text.strip() else []
     for image in images:
         source = {"type": "base64", "media_type": image["mimeType"], "data": image["data"]}
         blocks.append({"type": "image", "source": source})
-    reply = {"type": "tool_result", "tool_use_id": call_id, "content": blocks if images else text}
+    content = blocks if images else never_blank(text)
+    reply = {"type": "tool_result", "tool_use_id": call_id, "content": content}
     return reply | ({} if result.ok else {"is_error": True})
 
 
 def gemini(result: Result, call_id: str | None, name: str) -> JsonObject:
-    text, images = split(result, _GEMINI_IMAGES)
+    text, images = split(result, GEMINI)
     response = {"error": result.error.envelope()} if result.error else {"output": text}
     reply: JsonObject = ({"id": call_id} if call_id else {}) | {"name": name, "response": response}
     if images:
@@ -90,15 +97,16 @@ def gemini(result: Result, call_id: str | None, name: str) -> JsonObject:
 
 
 def gemini_interactions(result: Result, call_id: str | None, name: str) -> JsonObject:
-    text, images = split(result, _GEMINI_IMAGES)
-    parts = [text_block(text)] if text else []
+    text, images = split(result, GEMINI)
+    parts = [text_block(text)] if text.strip() else []
     parts += [{"type": "image", "mime_type": i["mimeType"], "data": i["data"]} for i in images]
     reply = {"type": "function_result", "call_id": call_id, "name": name}
-    return reply | {"result": parts if images else text} | ({} if result.ok else {"is_error": True})
+    content = parts if images else never_blank(text)
+    return reply | {"result": content} | ({} if result.ok else {"is_error": True})
 
 
 def bedrock(result: Result, call_id: str | None, _: str) -> JsonObject:
-    text, images = split(result, _IMAGES)
+    text, images = split(result, BEDROCK if result.ok else NO_IMAGES)
     # Blank text is refused, and so is a result with no content.
     blocks: list[JsonObject] = [{"text": text}] if text.strip() else []
     for image in images:
@@ -107,5 +115,5 @@ def bedrock(result: Result, call_id: str | None, _: str) -> JsonObject:
         blocks.append(
             {"image": {"format": image["mimeType"].removeprefix("image/"), "source": source}}
         )
-    reply = {"toolUseId": call_id, "content": blocks or [{"text": compact(text)}]}
+    reply = {"toolUseId": call_id, "content": blocks or [{"text": never_blank(text)}]}
     return {"toolResult": reply | ({} if result.ok else {"status": "error"})}

@@ -21,6 +21,7 @@ from dogudana.core import (
     ToolError,
     digest,
 )
+from dogudana.providers.images import ANTHROPIC
 from dogudana.providers.replies import split
 from dogudana.sources.frameworks.adopted import Adopted, Host, host
 from dogudana.store import tables
@@ -36,7 +37,8 @@ ONLY_ASKED = Phrase(
     "この呼び出しが承認待ちかどうかをフレームワークが確認しただけです。承認待ちではありません。",
 )
 
-_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_IMAGES = ANTHROPIC
+"""A framework does not say which provider it asks, so the tightest limits hold."""
 
 
 class Route(Protocol):
