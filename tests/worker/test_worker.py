@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -56,6 +57,43 @@ def test_nine_on_weekdays_is_local_time(zone, after, expected):
     settings = AgentSettings(schedule="0 9 * * 1-5", timezone=zone)
     upcoming = schedules.next_time("daily", settings, datetime.fromisoformat(after))
     assert upcoming == datetime.fromisoformat(expected)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "day", "expected"),
+    [
+        ("30 2 * * *", "10-31", ["31 02:30+0200", "01 02:30+0100"]),
+        ("0 30 2 * * 0", "10-31", ["31 02:30+0200", "07 02:30+0100"]),
+        ("0 2,3 * * *", "10-31", ["31 02:00+0200", "31 03:00+0100"]),
+        ("30 * * * *", "10-31", ["31 02:30+0200", "31 02:30+0100"]),
+        ("30 2 * * *", "03-28", ["28 03:00+0200", "29 02:30+0200"]),
+        ("0 2,3 * * *", "03-28", ["28 03:00+0200", "29 02:00+0200"]),
+    ],
+)
+def test_a_time_comes_due_once_when_the_clocks_change(schedule, day, expected):
+    settings = AgentSettings(schedule=schedule, timezone="Europe/Berlin")
+    start = datetime.fromisoformat(f"2027-{day}T01:45").replace(tzinfo=ZoneInfo("Europe/Berlin"))
+    first = schedules.next_time("daily", settings, start)
+    second = schedules.next_time("daily", settings, first)
+    assert [f"{each:%d %H:%M%z}" for each in (first, second)] == expected
+
+
+async def test_the_repeated_hour_starts_no_second_run(tmp_path, caplog):
+    keys = {"schedule": "30 2 * * *", "timezone": "Europe/Berlin", "message": "Take a note."}
+    weekend = [datetime(2021, 10, 30, 12, tzinfo=UTC), datetime(2021, 11, 1, 12, tzinfo=UTC)]
+
+    def fire_the_weekend():
+        (stored,) = schedules.DBOS.list_schedules()
+        for handle in schedules.DBOS.backfill_schedule(stored["schedule_name"], *weekend):
+            handle.get_result()
+
+    with ModelServer(then="Done.") as server:
+        async with working(write_shelf(tmp_path, server, **keys)):
+            while "next run at" not in caplog.text:
+                await asyncio.sleep(0.05)
+            await asyncio.to_thread(fire_the_weekend)
+    started = sorted(f"{datetime.fromtimestamp(run.started_at, UTC):%F %R}" for run in _runs())
+    assert started[:2] == ["2021-10-31 00:30", "2021-11-01 01:30"]
 
 
 @pytest.mark.parametrize(

@@ -54,9 +54,21 @@ def next_time(agent: str, settings: AgentSettings, after: datetime) -> datetime:
     try:
         times = croniter(settings.schedule or "", after.astimezone(zone), second_at_beginning=True)
         upcoming: datetime = times.get_next(datetime)
+        while is_repeat(settings, upcoming):
+            upcoming = times.get_next(datetime)
     except CroniterError:
         raise SetupError(BAD_CRON(agent=agent, schedule=settings.schedule)) from None
     return upcoming
+
+
+def is_repeat(settings: AgentSettings, at: datetime) -> bool:
+    """Whether the clocks went back and show this time again, for a schedule that names its hours.
+
+    One that runs in every hour keeps its pace through the extra hour.
+    """
+    (_, hours, *_), _ = croniter.expand(settings.schedule or "", second_at_beginning=True)
+    local = datetime.fromtimestamp(at.timestamp(), ZoneInfo(settings.timezone))
+    return bool(local.fold) and hours != ["*"]
 
 
 @contextmanager

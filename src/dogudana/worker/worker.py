@@ -65,7 +65,7 @@ class Worker:
             if not (settings.message or "").strip():
                 raise SetupError(NO_MESSAGE(agent=name))
         listed = dict.fromkeys(tuple(one.models) for one in self._scheduled.values())
-        self._chains = {names: chain_for(shelf, names) for names in listed}
+        self._chains = {names: chain_for(shelf, names, persistent=True) for names in listed}
         self._driving: dict[str, asyncio.Task[None]] = {}
         self._set_aside_until: dict[str, float] = {}
 
@@ -93,7 +93,8 @@ class Worker:
 
     def _fire(self, name: str, at: datetime) -> None:
         """The id follows from the schedule, so firing twice adds one run."""
-        if settings := self._scheduled.get(name):
+        settings = self._scheduled.get(name)
+        if settings and not self._schedules.is_repeat(settings, at):
             run_id = f"run_{digest([self._shelf.name, name, at.timestamp()])[:16]}"
             run = new_run(self._shelf, name, settings, settings.message or "")
             run = replace(run, id=run_id, unattended=True, started_at=at.timestamp())
@@ -148,7 +149,9 @@ class Worker:
     async def _chain(self, run: Run) -> Chain:
         names = tuple(run.settings.models)
         if names not in self._chains:
-            self._chains[names] = await asyncio.to_thread(chain_for, self._shelf, names)
+            self._chains[names] = await asyncio.to_thread(
+                chain_for, self._shelf, names, persistent=True
+            )
         return self._chains[names]
 
     async def _wind_down(self) -> None:
