@@ -2,107 +2,20 @@
 
 import json
 import random
-import time
 import tomllib
 
 import pytest
-import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana import Shelf
-from dogudana.insights import study
 from dogudana.insights.insight import Insight
 from dogudana.store import approvals
+from tests.insights.library import calls_of
 from tests.support import cli
 from tests.support.logs import request, row, write
 
 pytestmark = pytest.mark.anyio
-
-TOOLS = '''
-from typing import Annotated
-from pydantic import Field
-from dogudana import Shelf, ToolError
-
-shelf = Shelf("library")
-
-@shelf.tool(risk="read")
-def find_books(q: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> str:
-    """Find books."""
-    return "A line about one of the books that were found.\\n" * 3 * limit
-
-@shelf.tool(risk="read")
-def get_book(isbn: str) -> str:
-    """Get a book."""
-    if isbn == "missing":
-        raise ToolError("NO_BOOK", "No such book.", hint="Call find_books first.")
-    if isbn.startswith("lent"):
-        raise ToolError("LENT", "It is out.", hint=f"Ask the holder of {isbn}.")
-    if isbn == "crash":
-        raise KeyError(isbn)
-    return isbn
-
-@shelf.tool(risk="read")
-def get_hours() -> str:
-    """Opening hours."""
-    return "9 to 5"
-
-@shelf.tool(risk="destructive")
-def charge_fine(amount: int) -> str:
-    """Charge a fine."""
-    return "charged"
-'''
-
-
-class Library:
-    def __init__(self, folder):
-        (folder / "library.py").write_text(TOOLS)
-        self.file = folder / "shelf.toml"
-        self.keys = {"name": "library", "servers": {"desk": {"python": "library.py"}}}
-        self.change("")
-
-    def change(self, toml):
-        def merge(old, new):
-            for key, value in new.items():
-                old[key] = merge(old.get(key, {}), value) if isinstance(value, dict) else value
-            return old
-
-        self.file.write_text(tomlkit.dumps(merge(self.keys, tomllib.loads(toml))), "utf-8")
-        self.shelf = Shelf.load(self.file)
-
-    async def call(self, *calls):
-        async with self.shelf:
-            return [await self.shelf.call(*call) for call in calls]
-
-    async def report(self, **window):
-        async with self.shelf.catalog:
-            return study(self.shelf, **window)
-
-    async def found(self, kind):
-        return [one for one in (await self.report()).insights if one.kind == kind]
-
-    async def follow(self, kind, name):
-        """Makes the change of the only insight of this kind, and returns the tool that results."""
-        [insight] = await self.found(kind)
-        assert insight.message.say("ja") != insight.message.say("en")
-        assert insight.advice.say("ja") != insight.advice.say("en")
-        self.change(insight.toml)
-        async with self.shelf.catalog:
-            return {tool.name: tool for tool in self.shelf.catalog.tools()}.get(name)
-
-    def log(self, *rows):
-        """A second apart, unless they have their times."""
-        start = time.time() - len(rows)
-        write(self.shelf, (row(**{"at": start + n} | one) for n, one in enumerate(rows)))
-
-
-@pytest.fixture
-def library(tmp_path):
-    return Library(tmp_path)
-
-
-def calls_of(*names, **columns):
-    return [{"tool": name} | columns for name in names]
 
 
 async def test_figures_by_tool(store_location, library):
@@ -112,7 +25,7 @@ async def test_figures_by_tool(store_location, library):
         *calls_of("get_book", replayed=True, milliseconds=9000),
         *calls_of("get_book", caller="eval", error="NO_BOOK") * 9,
         *calls_of("charge_fine", error="APPROVAL_REQUIRED"),
-        *calls_of("charge_fine", ok=None, milliseconds=None, result_bytes=None),
+        *calls_of("charge_fine", ok=None, milliseconds=None, result_bytes=None, ends_by=2e10),
     )
     book, fine = (await library.report()).tools
     assert (book.calls, book.error_rate, book.errors) == (25, 0.16, {"NO_BOOK": 4})
@@ -144,7 +57,14 @@ async def test_a_parameter_takes_the_name_that_models_keep_sending(library):
     assert not any(r.ok for r in await library.call(*[("find_books", {"query": "tea"})] * 5))
     [rename] = [one for one in await library.found("wrong-parameter") if "name =" in one.toml]
     library.change(rename.toml)
+    assert [one.state for one in await library.found("wrong-parameter")] == ["made"]
     assert (await library.call(("find_books", {"query": "tea"})))[0].ok
+
+
+async def test_a_string_is_not_described_as_json(library):
+    await library.call(*[("get_book", {})] * 5)
+    tool = await library.follow("wrong-parameter", "get_book")
+    assert tool.definition.parameters["isbn"]["description"] == "Required. Send a plain string."
 
 
 async def test_an_invented_parameter_is_answered_with_the_real_ones(library):
@@ -165,16 +85,21 @@ async def test_repairs_are_reported_once_they_are_a_pattern(store_location, libr
 async def test_a_fixed_hint_moves_into_the_description_and_a_callers_data_does_not(library):
     await library.call(*[("get_book", {"isbn": "missing"})] * 5)
     await library.call(*(("get_book", {"isbn": f"lent-{n}"}) for n in range(5)))
-    described = [one.change["tools"]["get_book"] for one in await library.found("failing-tool")]
-    assert sorted(change["description"] for change in described) == [
-        "Get a book. If it fails with NO_BOOK: Call find_books first.",
-        "Get a book. It may fail with LENT.",
-    ]
+    tool = await library.follow("failing-tool", "get_book")
+    assert "If it fails with NO_BOOK: Call find_books first." in tool.definition.description
+    assert "It may fail with LENT." in tool.definition.description
+    assert "lent-" not in tool.definition.description
 
 
 async def test_a_crashing_tool_is_hidden(library):
     await library.call(*[("get_book", {"isbn": "crash"})] * 5)
+    assert [one.kind for one in (await library.report()).insights if one.change] == ["failing-tool"]
     assert await library.follow("failing-tool", "get_book") is None
+
+
+async def test_a_tool_that_works_again_is_not_hidden(library):
+    await library.call(*[("get_book", {"isbn": "crash"})] * 5, ("get_book", {"isbn": "1"}))
+    assert [one.state for one in await library.found("failing-tool")] == ["manual"]
 
 
 async def test_limits_that_are_often_hit_are_doubled(library):
@@ -184,18 +109,117 @@ async def test_limits_that_are_often_hit_are_doubled(library):
     assert (rate.calls, rate.seconds) == (2, 3600)
 
 
-@pytest.mark.parametrize(
-    ("kind", "columns"),
-    [("failing-tool", {"error": "TIMEOUT"}), ("slow-tool", {"milliseconds": 45_000})],
-)
-async def test_a_slow_tool_gets_longer(library, kind, columns):
-    library.log(*calls_of("get_book", **columns) * 5)
-    assert (await library.follow(kind, "get_book")).policy.timeout == 120
+async def test_a_rate_stays_one_for_each_caller_and_says_that_it_loosens(library):
+    library.change('[tools.get_hours]\nrate = "1/hour per caller"')
+    await library.call(*[("get_hours", {})] * 6)
+    [insight] = await library.found("failing-tool")
+    assert "twice as often" in insight.loosens.say("en")
+    assert (await library.follow("failing-tool", "get_hours")).policy.rate.per_caller
+    assert [one.state for one in await library.found("failing-tool")] == ["made"]
+
+
+@pytest.mark.parametrize("risk", ["read", "write"])
+async def test_a_tool_that_times_out_gets_longer_once(library, risk):
+    library.change(f'[tools.get_book]\ntimeout = 0.01\nrisk = "{risk}"')
+    await library.call(*[("get_book", {"isbn": "hang"})] * 5)
+    assert (await library.follow("failing-tool", "get_book")).policy.timeout == 1
+    assert [one.state for one in await library.found("failing-tool")] == ["made"]
+
+
+async def test_a_slow_tool_gets_longer(library):
+    library.log(*calls_of("get_book", milliseconds=45_000) * 5)
+    assert (await library.follow("slow-tool", "get_book")).policy.timeout == 120
+    assert not await library.found("slow-tool")
 
 
 async def test_a_tool_takes_the_name_that_models_keep_calling(library):
     await library.call(*[("find_book", {"q": "tea"})] * 5, *[("launch_rocket", {})] * 5)
     assert await library.follow("unknown-tool", "find_book")
+    found = [
+        (one.kind, one.tool, one.count, one.state) for one in (await library.report()).insights
+    ]
+    assert found == [
+        ("missing-tool", "launch_rocket", 5, "manual"),
+        ("unknown-tool", "find_book", 5, "made"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("shelf_file", "called"),
+    [
+        ("", "select_fine"),
+        ("", "cancel_fine"),
+        ("", "update_book"),
+        ('tools.get_book.risk = "destructive"', "fetch_book"),
+        ('tools.get_book.name = "fetch_book"', "get_book"),
+        ('tools.get_book.hidden = true\ntools.get_hours.name = "get_books"', "get_book"),
+    ],
+)
+async def test_no_tool_takes_a_name_that_would_mislead(library, shelf_file, called):
+    library.change(shelf_file)
+    await library.call(*[(called, {})] * 30)
+    [insight] = (await library.report()).insights
+    assert (insight.kind, insight.tool, insight.count) == ("missing-tool", called, 30)
+    assert not insight.change
+
+
+@pytest.mark.parametrize(
+    "shelf_file",
+    [
+        'roles.guest.tools = ["get_*"]',
+        'roles.guest.tools = ["fetch_*"]',
+        'tools.get_book.name = "read_book"\ntools.get_hours.uses = ["read_book"]',
+        'guards = ["library.py:no_books"]',
+        'agents.clerk.tool_choice = "get_book"',
+    ],
+)
+async def test_a_rename_that_would_escape_a_rule_is_withheld(library, shelf_file):
+    library.change(shelf_file)
+    await library.call(*[("fetch_book", {})] * 5)
+    [insight] = await library.found("unknown-tool")
+    assert (insight.state, insight.change) == ("withheld", {})
+    assert "guard" in insight.advice.say("en")
+
+
+async def test_a_renamed_tool_keeps_the_rules_of_its_pattern(library):
+    library.change('tools."*_books".rate = "3/day"')
+    await library.call(*[("find_book", {})] * 5)
+    assert (await library.follow("unknown-tool", "find_book")).policy.rate.calls == 3
+
+
+async def test_held_requests_are_no_failures(library):
+    await library.call(*(("charge_fine", {"amount": n}) for n in range(10)))
+    report = await library.report()
+    assert (report.tools[0].failures, report.insights) == (0, [])
+
+
+async def test_a_hint_that_the_audit_would_report_stays_out_of_the_description(library):
+    library.log(*calls_of("get_book", error="GONE", hint="Call list_shelves instead.") * 5)
+    [insight] = await library.found("failing-tool")
+    assert not insight.change and "unknown-reference" in insight.advice.say("en")
+    tool = await library.follow("retry-loop", "get_book")
+    assert "GONE twice" in tool.definition.description
+    assert "list_shelves" not in tool.definition.description
+
+
+async def test_a_tool_that_another_relies_on_is_not_hidden(library):
+    library.change('tools.get_book.uses = ["get_hours"]')
+    library.log(
+        *calls_of("get_book") * 50, *calls_of("get_book", error="X", hint="Try find_books.")
+    )
+    [insight] = await library.found("unused-tools")
+    assert insight.change == {"tools": {"charge_fine": {"hidden": True}}}
+    library.log(*calls_of("get_hours", error="INTERNAL_ERROR") * 5)
+    assert [one.state for one in await library.found("failing-tool")] == ["withheld"]
+
+
+async def test_approval_is_not_taken_off_a_task_by_way_of_its_part(library):
+    library.change('tools.get_book = { approval = "write", risk = "write" }')
+    library.change('tools.get_hours.uses = ["get_book"]')
+    for _ in range(10):
+        request(library.shelf, "get_book", "spent")
+    [insight] = await library.found("always-approved")
+    assert not insight.change and "get_hours" in insight.advice.say("en")
 
 
 async def test_a_loop_is_one_callers_failures_in_a_row(library):
@@ -207,7 +231,7 @@ async def test_a_loop_is_one_callers_failures_in_a_row(library):
     library.log(*[failure | {"run_id": "run_1"}, {"tool": "get_hours", "run_id": "run_2"}] * 6)
     assert [one.count for one in await library.found("retry-loop")] == [6]
     assert (
-        "NO_BOOK twice" in (await library.follow("retry-loop", "get_book")).definition.description
+        "NO_BOOK twice" in (await library.follow("failing-tool", "get_book")).definition.description
     )
 
 
@@ -301,6 +325,9 @@ def test_the_command_in_each_form(library, tmp_path):
     report = json.loads(cli("insights", "--format", "json", "--last", 5, cwd=tmp_path).stdout)
     assert (report["calls"], report["whole"], report["tools"][0]["error_rate"]) == (5, False, 1)
     assert {one["kind"] for one in report["insights"]} >= {"failing-tool", "retry-loop"}
-    assert all("get_book" in tomllib.loads(one["change"])["tools"] for one in report["insights"])
+    first, *others = report["insights"]
+    assert "TOOL_FAILED twice" in tomllib.loads(first["change"])["tools"]["get_book"]["description"]
+    assert {(one["state"], one["change"]) for one in others} == {("covered", "")}
+    assert "# shelf.toml に反映する内容:" in text
     refused = cli("insights", "--since", "yesterday", cwd=tmp_path)
     assert refused.returncode == 2 and "24h" in refused.stderr

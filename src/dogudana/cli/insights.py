@@ -9,9 +9,9 @@ from dogudana.cli.options import duration, format_option, with_shelf
 from dogudana.cli.output import said, say, show, show_json, show_table
 from dogudana.insights import WINDOW, Report, study
 from dogudana.insights.metrics import Figures
-from dogudana.insights.report import ALREADY_MADE, METHOD, NOTHING_FOUND
+from dogudana.insights.report import GOES_INTO, LOOSENS, METHOD, NOTHING_FOUND, SAVE_AS
 from dogudana.shelf import Shelf
-from dogudana.text import Phrase, shorten
+from dogudana.text import Message, Phrase, shorten
 
 ROWS = 40
 
@@ -72,17 +72,22 @@ def _show(report: Report) -> None:
         show(MORE_TOOLS(count=len(report.tools) - ROWS))
     show(METHOD)
     for insight in report.insights:
-        # On one line, so that no logged text passes for a change of ours.
-        show(f"\n# {insight.kind}: {' '.join(said(insight.message).split())}")
+        show(f"\n# {insight.kind}: {_line(insight.message)}\n# {_line(insight.advice)}")
+        if insight.loosens:
+            show(f"# {_line(LOOSENS(how=insight.loosens))}")
         if insight.change:
-            show(f"# {said(insight.advice)}\n\n{insight.toml}")
-            if insight.python:
-                # As comments, so that the whole output stays TOML.
-                show("\n# tasks.py:\n" + textwrap.indent(insight.python, "# ", lambda _: True))
-        else:
-            show(f"# {said(ALREADY_MADE)}")
+            show(f"# {_line(GOES_INTO(file=report.file))}\n\n{insight.toml}")
+        if insight.python:
+            # As comments, so that the whole output stays TOML.
+            show(f"\n# {_line(SAVE_AS(file=insight.python_file))}")
+            show(textwrap.indent(insight.python, "# ", lambda _: True))
     if not report.insights:
         show(f"\n{said(NOTHING_FOUND)}")
+
+
+def _line(message: Message) -> str:
+    """On one line, so that no logged text passes for a change of ours."""
+    return " ".join(said(message).split())
 
 
 def _row(tool: Figures) -> tuple[object, ...]:

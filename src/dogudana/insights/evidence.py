@@ -1,12 +1,16 @@
 """The stretch of the log that is studied, arranged for those who look for patterns in it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
+from string import Formatter
 
 from dogudana.core import Tool
 from dogudana.insights.metrics import Figures, figures_of
 from dogudana.shelf import Shelf
 from dogudana.store.call_search import Logged
+from dogudana.text import Phrase
 
 WINDOW = 20_000
 """How many of the latest calls are studied unless more are asked for."""
@@ -32,6 +36,25 @@ class Evidence:
     def used(self) -> Iterator[tuple[Tool, Figures]]:
         """The tools that were called and are still on the shelf."""
         return ((self.tools[name], f) for name, f in self.figures.items() if name in self.tools)
+
+
+def told(call: Logged, phrase: Phrase) -> dict[str, str] | None:
+    """The fields of one of our phrases, if the call's error begins with it.
+
+    The shelf may have changed since. A refusal's words are the log's record of how it was then.
+    """
+    matches = (_pattern(template).match(call.message or "") for template in (phrase.en, phrase.ja))
+    return next((match.groupdict() for match in matches if match), None)
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    parts = Formatter().parse(template)
+    return re.compile(
+        "".join(
+            re.escape(text) + (rf"(?P<{field}>\S+)" if field else "") for text, field, _, _ in parts
+        )
+    )
 
 
 def _episodes(calls: Sequence[Logged]) -> list[list[Logged]]:

@@ -4,13 +4,19 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from dogudana.core import Code, Failure, JsonObject, Tool
-from dogudana.insights.evidence import FEWEST, Evidence
-from dogudana.insights.insight import Insight, overlay, telling
+from dogudana.guards.run import TOO_SLOW
+from dogudana.guards.writes.rate import LIMITED
+from dogudana.insights.evidence import FEWEST, Evidence, told
+from dogudana.insights.insight import Insight, State, overlay, telling
+from dogudana.insights.metrics import error_of
 from dogudana.store.call_search import Logged
-from dogudana.text import Message, Phrase, nearest, shorten
+from dogudana.store.outcomes import Outcome
+from dogudana.text import Phrase, shorten
 
 OFTEN = 0.2
 LOOP = 3
@@ -25,10 +31,6 @@ FAILING = Phrase(
 SLOW = Phrase(
     "One call of {tool} in twenty takes {seconds:,.1f} s or more; its timeout is {limit:g} s.",
     "{tool} は 20 回に 1 回 {seconds:,.1f} 秒以上かかります。タイムアウトは {limit:g} 秒です。",
-)
-UNKNOWN = Phrase(
-    "Models called {name}, which does not exist, {count:,} times, and {tool} {calls:,} times.",
-    "モデルは存在しない {name} を {count:,} 回、{tool} を {calls:,} 回呼び出しました。",
 )
 LOOPING = Phrase(
     "{tool} failed with {code} up to {longest:,} times in a row. Such loops took {count:,} calls.",
@@ -45,6 +47,13 @@ WAIT_LONGER = Phrase(
 ALLOW_MORE = Phrase(
     "If the load is intended, allow more calls.", "想定どおりの負荷なら、上限を上げてください。"
 )
+MORE_RUNS = Phrase(
+    "{tool} could run twice as often.", "{tool} を 2 倍の頻度で実行できるようになります。"
+)
+LOOK_INTO = Phrase(
+    "Its latest run succeeded. `dogudana log` shows why the others failed.",
+    "直近の実行は成功しています。失敗の原因は `dogudana log` で確認できます。",
+)
 SHELVE = Phrase(
     "No model can mend this. Hide the tool until it works; `dogudana log` shows why it fails.",
     "モデルには対処できません。直るまでツールを隠してください。"
@@ -53,10 +62,6 @@ SHELVE = Phrase(
 FOREWARN = Phrase(
     "Warn of it before the call, and add when it happens and what to do instead.",
     "呼び出す前に分かるよう説明に書き、発生条件と代わりの手段も添えてください。",
-)
-RENAME = Phrase(
-    "If this is the tool that they mean, give it the name that they reach for.",
-    "このツールのことであれば、モデルが使おうとする名前に変えてください。",
 )
 SAY_STOP = Phrase("Tell the model when to stop.", "いつ諦めるべきかをモデルに伝えてください。")
 REWRITE_HINT = Phrase(
@@ -72,23 +77,23 @@ DO_NOT_REPEAT = Phrase(
 )
 
 # Wrong arguments are told parameter by parameter.
-_NOT_THE_TOOLS = {Code.INVALID_ARGUMENTS, Code.UNKNOWN_TOOL, "CANCELLED", "STORE_UNAVAILABLE"}
-_MEANT_TO_STOP = {
-    Code.APPROVAL_REQUIRED,
-    Code.REJECTED_BY_HUMAN,
-    Code.NOT_ALLOWED,
-    Code.OUTCOME_UNKNOWN,
-    Code.INTERNAL_ERROR,
+_NOT_THE_TOOLS = {
+    Code.INVALID_ARGUMENTS,
+    Code.UNKNOWN_TOOL,
+    Code.TOOL_CHANGED,
+    "CANCELLED",
+    "STORE_UNAVAILABLE",
 }
+_BREAKDOWNS = {Code.UPSTREAM_UNAVAILABLE, Code.INTERNAL_ERROR, Code.OUTCOME_UNKNOWN}
+# The user can't rewrite our hints, and some are meant to stop a model.
+_OUR_HINTS = {*Code, *_NOT_THE_TOOLS} - {Code.TOOL_FAILED}
 
 
 def failing_tools(evidence: Evidence) -> Iterator[Insight]:
     for tool, figures in evidence.used():
         for code, count in figures.errors.items():
             if code not in _NOT_THE_TOOLS and count >= max(FEWEST, OFTEN * figures.calls):
-                message = FAILING(tool=tool.name, code=code, count=count, calls=figures.calls)
-                failure, advice, change = _answer(evidence, tool, code)
-                yield Insight("failing-tool", failure, tool.name, count, message, advice, change)
+                yield _failing(evidence, tool, code)
 
 
 def slow_tools(evidence: Evidence) -> Iterator[Insight]:
@@ -102,29 +107,16 @@ def slow_tools(evidence: Evidence) -> Iterator[Insight]:
                 figures.results,
                 SLOW(tool=tool.name, seconds=seconds, limit=limit),
                 WAIT_LONGER(),
-                overlay(tool, timeout=math.ceil(2 * max(limit, seconds))),
+                _longer(evidence, tool),
             )
-
-
-def unknown_tools(evidence: Evidence) -> Iterator[Insight]:
-    for name, figures in evidence.figures.items():
-        count = figures.errors.get(Code.UNKNOWN_TOOL, 0)
-        if count < FEWEST or name in evidence.tools or not re.fullmatch(r"[\w.-]{1,64}", name):
-            continue
-        for meant in nearest(name, evidence.tools, limit=1):
-            if count > (calls := len(evidence.by_tool.get(meant, ()))):
-                message = UNKNOWN(name=name, count=count, tool=meant, calls=calls)
-                change = overlay(evidence.tools[meant], name=name)
-                yield Insight(
-                    "unknown-tool", Failure.WRONG_TOOL, meant, count, message, RENAME(), change
-                )
 
 
 def retry_loops(evidence: Evidence) -> Iterator[Insight]:
     loops: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for episode in evidence.episodes:
-        for (name, code), repeats in groupby(episode, lambda call: (call.tool, call.error)):
-            if code and name in evidence.tools and (length := len(list(repeats))) >= LOOP:
+        for (name, code), repeats in groupby(episode, lambda call: (call.tool, error_of(call))):
+            is_real = name in evidence.tools and code not in _NOT_THE_TOOLS
+            if code and is_real and (length := len(list(repeats))) >= LOOP:
                 loops[name, code].append(length)
     for (name, code), lengths in loops.items():
         if (count := sum(lengths)) >= FEWEST:
@@ -135,7 +127,7 @@ def retry_loops(evidence: Evidence) -> Iterator[Insight]:
                 count,
                 LOOPING(tool=name, code=code, longest=max(lengths), count=count),
                 SAY_STOP(),
-                telling(evidence.tools[name], DO_NOT_REPEAT.say(evidence.language, code=code)),
+                telling(evidence.tools[name], DO_NOT_REPEAT(code=code), evidence.language),
             )
 
 
@@ -144,10 +136,10 @@ def unheeded_hints(evidence: Evidence) -> Iterator[Insight]:
     hints: dict[tuple[str, str], str] = {}
     for episode in evidence.episodes:
         for index, call in enumerate(episode):
-            if call.hint and call.error and call.error not in _MEANT_TO_STOP:
+            if call.hint and (code := error_of(call)) and code not in _OUR_HINTS:
                 following = episode[index + 1 : index + 1 + CHANCES]
-                sequels[call.tool, call.error].append(_has_helped(call, following))
-                hints[call.tool, call.error] = call.hint
+                sequels[call.tool, code].append(_has_helped(call, following))
+                hints[call.tool, code] = call.hint
     for (name, code), outcomes in sequels.items():
         count, helped = len(outcomes), sum(outcomes)
         if name in evidence.tools and count >= FEWEST and helped < count / 2:
@@ -166,32 +158,44 @@ def unheeded_hints(evidence: Evidence) -> Iterator[Insight]:
 def _has_helped(failed: Logged, following: Sequence[Logged]) -> bool:
     """Whether the same tool, or one that the hint names, then got past its checks."""
     named = {failed.tool, *re.findall(r"[\w-]+(?:\.[\w-]+)*", failed.hint or "", re.ASCII)}
-    return any(
-        call.tool in named and (call.ok or call.error == Code.APPROVAL_REQUIRED)
-        for call in following
-    )
+    return any(call.tool in named and not error_of(call) for call in following)
 
 
-def _answer(evidence: Evidence, tool: Tool, code: str) -> tuple[Failure, Message, JsonObject]:
-    if code == Code.TIMEOUT:
-        return (
-            Failure.COST,
-            WAIT_LONGER(),
-            overlay(tool, timeout=math.ceil(2 * tool.policy.timeout)),
-        )
-    if code == Code.RATE_LIMITED and (rate := tool.policy.rate):
+def _failing(evidence: Evidence, tool: Tool, code: str) -> Insight:
+    calls = evidence.by_tool[tool.name]
+    failed = [call for call in calls if error_of(call) == code]
+    message = FAILING(tool=tool.name, code=code, count=len(failed), calls=len(calls))
+    insight = partial(Insight, "failing-tool", Failure.COST, tool.name, len(failed), message)
+    # The latest failure tells which limit was hit, and whether it was ours at all.
+    if then := told(failed[-1], TOO_SLOW):
+        is_raised = float(f"{tool.policy.timeout:g}") > float(then["seconds"])
+        return insight(WAIT_LONGER(), {} if is_raised else _longer(evidence, tool))
+    if then := told(failed[-1], LIMITED):
+        rate = tool.policy.rate
+        if not rate or rate.calls * float(then["seconds"]) > int(then["calls"]) * rate.seconds:
+            return insight(ALLOW_MORE(), {})
         period = "minute" if rate.seconds == 60 else f"{rate.seconds:.0f}s"
-        return Failure.COST, ALLOW_MORE(), overlay(tool, rate=f"{2 * rate.calls}/{period}")
-    if code in (Code.UPSTREAM_UNAVAILABLE, Code.INTERNAL_ERROR, Code.OUTCOME_UNKNOWN):
-        return Failure.COST, SHELVE(), overlay(tool, hidden=True)
+        doubled = f"{2 * rate.calls}/{period}{' per caller' if rate.per_caller else ''}"
+        return insight(ALLOW_MORE(), overlay(tool, rate=doubled), loosens=MORE_RUNS(tool=tool.name))
+    if code in _BREAKDOWNS:
+        if any(call.outcome == Outcome.RAN and call.at > failed[-1].at for call in calls):
+            return insight(LOOK_INTO(), {}, state=State.MANUAL)
+        return insight(SHELVE(), overlay(tool, hidden=True))
     was_stopped = code in (Code.NOT_ALLOWED, Code.REJECTED_BY_HUMAN)
     failure = Failure.HARM if was_stopped else Failure.WRONG_ARGUMENTS
-    return failure, FOREWARN(), _forewarning(evidence, tool, code)
+    return replace(insight(FOREWARN(), _forewarning(evidence, tool, code)), failure=failure)
+
+
+def _longer(evidence: Evidence, tool: Tool) -> JsonObject:
+    seconds = (evidence.figures[tool.name].p95_ms or 0) / 1000
+    return overlay(tool, timeout=math.ceil(2 * max(tool.policy.timeout, seconds)))
 
 
 def _forewarning(evidence: Evidence, tool: Tool, code: str) -> JsonObject:
     """A hint that varies holds some caller's data, which must not reach a description."""
+    if re.search(rf"(?<!\w){re.escape(code)}(?!\w)", tool.definition.description, re.ASCII):
+        return {}  # In whatever words.
     hints = {call.hint for call in evidence.by_tool[tool.name] if call.error == code}
     hint = hints.pop() if len(hints) == 1 and code not in set(Code) else None
     says = IF_IT_FAILS if hint else MAY_FAIL
-    return telling(tool, says.say(evidence.language, code=code, hint=hint))
+    return telling(tool, says(code=code, hint=hint), evidence.language)

@@ -1,11 +1,25 @@
 """One lesson from the log, and the change to the shelf file that answers it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import tomlkit
 
-from dogudana.core import Failure, Json, JsonObject, Tool
+from dogudana.core import Failure, Json, JsonObject, Language, Tool
 from dogudana.text import Message
+
+
+class State(StrEnum):
+    """Only an open insight has a change."""
+
+    OPEN = "open"
+    MANUAL = "manual"
+    """No key of the shelf file answers it."""
+    WITHHELD = "withheld"
+    """Its change would do harm."""
+    COVERED = "covered"
+    """Another insight's change answers it, or comes first."""
+    MADE = "made"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +32,21 @@ class Insight:
     message: Message
     advice: Message
     change: JsonObject
-    """Part of a shelf file. Empty if the shelf has the change already."""
+    """Part of a shelf file. A finder leaves it empty if the shelf has the change already."""
     related: tuple[str, ...] = ()
     python: str = ""
     """A file that the change names, to start from."""
+    loosens: Message | None = None
+    """What the change lets through that a guard stops now."""
+    state: State = State.OPEN
+
+    def without_change(self, state: State, why: Message) -> "Insight":
+        return replace(self, state=state, advice=why, change={}, python="", loosens=None)
+
+    @property
+    def python_file(self) -> str:
+        [server] = self.change["servers"].values()
+        return str(server["python"])
 
     @property
     def toml(self) -> str:
@@ -46,16 +71,25 @@ def parameter_overlay(tool: Tool, name: str, /, **keys: Json) -> JsonObject:
     return overlay(tool, parameters={tool.policy.renamed.get(name, name): keys})
 
 
-def telling(tool: Tool, sentence: str) -> JsonObject:
+def telling(tool: Tool, sentence: Message, language: Language) -> JsonObject:
     """The change that adds a sentence to a tool's description."""
-    description = extended(tool.definition.description, sentence)
-    return overlay(tool, description=description) if description else {}
+    known = tool.definition.description
+    if says(known, sentence):
+        return {}
+    return overlay(tool, description=extended(known, sentence.say(language)))
 
 
-def extended(description: str, sentence: str) -> str | None:
-    """None if it says so already."""
-    if sentence in description:
-        return None
+def says(description: str, sentence: Message) -> bool:
+    return sentence.say("en") in description or sentence.say("ja") in description
+
+
+def joined(tool: Tool, first: str, second: str) -> str:
+    """One description for two, each of which adds to the tool's own."""
+    sentence = second.removeprefix(tool.definition.description.strip()).strip()
+    return first if sentence in first else extended(first, sentence)
+
+
+def extended(description: str, sentence: str) -> str:
     description = description.strip()
     gap = "\n\n" if "\n" in description else " "
     return f"{description}{gap}{sentence}".lstrip()

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 
 from dogudana.core import Code
 from dogudana.store.call_search import Logged
+from dogudana.store.outcomes import Outcome
 
 BYTES_A_TOKEN = 4
 """The log has results' sizes, since counting their tokens would slow every call."""
+
+# A call that is held for a person has done what the shelf wants.
+_FAILURES = {Outcome.FAILED, Outcome.REFUSED, Outcome.IN_DOUBT, Outcome.NOT_HAPPENED}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +33,14 @@ class Figures:
     truncated: int
 
 
-def has_failed(call: Logged) -> bool:
-    """A call that is held for a person has done what the shelf wants."""
-    return call.ok is False and call.error != Code.APPROVAL_REQUIRED
+def error_of(call: Logged) -> str | None:
+    """The code of a call that counts as failed. One that was cut off has logged none."""
+    return (call.error or Code.OUTCOME_UNKNOWN.value) if call.outcome in _FAILURES else None
 
 
 def figures_of(name: str, calls: Sequence[Logged]) -> Figures:
-    errors = Counter(call.error or "" for call in calls if has_failed(call))
-    results = [call for call in calls if call.ok and not (call.dry_run or call.replayed)]
+    errors = Counter(filter(None, map(error_of, calls)))
+    results = [call for call in calls if call.outcome == Outcome.RAN]
     times = sorted(call.milliseconds for call in results if call.milliseconds is not None)
     tokens = sum(call.result_bytes or 0 for call in results) / BYTES_A_TOKEN
     return Figures(

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from dogudana.core import JsonObject, Language
-from dogudana.insights import failures, parameters, results, sequences, unused
+from dogudana.insights import failures, names, parameters, results, sequences, unused
 from dogudana.insights.evidence import WINDOW, Evidence
-from dogudana.insights.insight import Insight
+from dogudana.insights.insight import Insight, State
 from dogudana.insights.metrics import BYTES_A_TOKEN, Figures
+from dogudana.insights.reconcile import reconciled
 from dogudana.shelf import Shelf
 from dogudana.store import call_search
 from dogudana.store.call_search import Logged
@@ -17,7 +18,7 @@ from dogudana.text import Message, Phrase, moment
 FINDERS: Sequence[Callable[[Evidence], Iterator[Insight]]] = (
     failures.failing_tools,
     parameters.wrong_parameters,
-    failures.unknown_tools,
+    names.unknown_tools,
     failures.retry_loops,
     failures.unheeded_hints,
     results.cut_results,
@@ -47,10 +48,9 @@ NOTHING_FOUND = Phrase(
     "Nothing here calls for a change. A pattern needs several calls to show.",
     "変更が必要な点は見つかりませんでした。傾向が現れるには、ある程度の回数の呼び出しが必要です。",
 )
-ALREADY_MADE = Phrase(
-    "The shelf has this change already. Look at a later period to see whether it helped.",
-    "この変更は適用済みです。効果は、適用後の期間に絞って確認してください。",
-)
+GOES_INTO = Phrase("Merge into {file}:", "{file} に反映する内容:")
+SAVE_AS = Phrase("Save as {file}:", "{file} として保存する内容:")
+LOOSENS = Phrase("This loosens a guard. {how}", "ガードが緩くなります。{how}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +62,9 @@ class Report:
     tools: Sequence[Figures]
     """The most called first."""
     insights: Sequence[Insight]
+    """Those with a change first."""
+    file: str
+    """The name of the shelf file, which the changes go into."""
 
     @property
     def extent(self) -> Message:
@@ -88,7 +91,9 @@ class Report:
                     "count": insight.count,
                     "message": insight.message.say(language),
                     "advice": insight.advice.say(language),
+                    "state": insight.state,
                     "change": insight.toml,
+                    "loosens": insight.loosens and insight.loosens.say(language),
                     "python": insight.python or None,
                 }
                 for insight in self.insights
@@ -101,13 +106,15 @@ def study(shelf: Shelf, *, last: int = WINDOW, seconds: float | None = None) -> 
     since = max(0, time.time() - seconds) if seconds else 0
     calls = call_search.latest(shelf.store, shelf.name, limit=last + 1, since=since)
     evidence = Evidence(shelf, calls[-last:], since)
+    found = [
+        insight
+        for find in FINDERS
+        for insight in sorted(find(evidence), key=lambda one: (-one.count, one.toml))
+    ]
     return Report(
         evidence.calls,
         is_whole=len(calls) <= last,
         tools=sorted(evidence.figures.values(), key=lambda tool: (-tool.calls, tool.name)),
-        insights=[
-            insight
-            for find in FINDERS
-            for insight in sorted(find(evidence), key=lambda one: (-one.count, one.toml))
-        ],
+        insights=sorted(reconciled(found, evidence), key=lambda one: list(State).index(one.state)),
+        file=shelf.file.name if shelf.file else "shelf.toml",
     )

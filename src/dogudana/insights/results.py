@@ -7,6 +7,7 @@ from itertools import pairwise
 from dogudana.core import Failure, Policy
 from dogudana.insights.evidence import FEWEST, Evidence
 from dogudana.insights.insight import Insight, overlay, telling
+from dogudana.insights.metrics import BYTES_A_TOKEN
 from dogudana.schema.walk import required_of
 from dogudana.text import Phrase
 
@@ -57,15 +58,19 @@ def cut_results(evidence: Evidence) -> Iterator[Insight]:
         if count < max(FEWEST, OFTEN * figures.results):
             continue
         # Clients refuse results over the default cap, so it is never raised past that.
-        cap = min(2 * tool.policy.max_tokens, Policy().max_tokens)
-        if continued[name] > count / 2 and cap > tool.policy.max_tokens:
-            failure, advice, change = Failure.COST, RAISE_CAP(), overlay(tool, max_tokens=cap)
+        cap, most = tool.policy.max_tokens, Policy().max_tokens
+        if continued[name] > count / 2 and tool.policy.sets_max_tokens and cap <= most:
+            # Measured by the pages that were sent, so that it stands still once the cap is raised.
+            page = max(call.result_bytes or 0 for call in evidence.by_tool[name] if call.truncated)
+            enough = min(2 * page // BYTES_A_TOKEN, most)
+            change = (
+                {} if cap >= enough else overlay(tool, max_tokens=min(max(2 * cap, enough), most))
+            )
+            failure, advice = Failure.COST, RAISE_CAP()
         else:
             taken = {*required_of(tool.definition.input_schema), "dry_run", "cursor"}
             names = ", ".join(p for p in tool.definition.parameters if p not in taken)
-            change = telling(
-                tool, (NARROW if names else READ_ON).say(evidence.language, names=names)
-            )
+            change = telling(tool, NARROW(names=names) if names else READ_ON(), evidence.language)
             failure, advice = Failure.MISREAD_RESULT, ASK_FOR_LESS(tool=name)
         message = CUT(count=count, results=figures.results, tool=name, read_on=continued[name])
         yield Insight("cut-results", failure, name, count, message, advice, change)

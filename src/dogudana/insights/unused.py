@@ -1,12 +1,15 @@
 """What the shelf could do without: tools that nobody calls, and approvals that nobody refuses."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from dogudana.core import Approval, ApprovalState, Failure, JsonObject, Tool
+from dogudana.core import Approval, ApprovalState, Failure, JsonObject, Tool, compact
 from dogudana.insights.evidence import Evidence
-from dogudana.insights.insight import Insight, overlay
+from dogudana.insights.insight import Insight, State, overlay
+from dogudana.insights.names import unknown_tools
 from dogudana.store import approvals, call_search
 from dogudana.text import Message, Phrase, shorten
 from dogudana.text.words import split_name
@@ -21,8 +24,10 @@ UNUSED = Phrase(
     "ログ全体で一度も呼ばれていません（{tools:,} 個中 {count:,} 個）: {names}",
 )
 HIDE = Phrase(
-    "Each costs tokens on every round. Hide those that are not kept for rare occasions.",
-    "どれも毎ラウンドでトークンを消費します。まれな用途に備えたもの以外は隠してください。",
+    "Each costs tokens on every round. Hide those that are not kept for rare occasions. "
+    "The change leaves out any that another tool relies on.",
+    "どれも毎ラウンドでトークンを消費します。まれな用途に備えたもの以外は隠してください。"
+    "他のツールが必要とするものは、変更に含めていません。",
 )
 GRANTED = Phrase(
     "All {count:,} requests to run {tool} that were decided were approved.",
@@ -38,6 +43,20 @@ STOP_ASKING = Phrase(
     "毎回承認するものは読まれなくなります。誤った呼び出しを許容できるなら、確認をやめてください。",
 )
 
+NEEDED = Phrase(
+    "Keep them: other tools rely on them, or models call them by other names.",
+    "他のツールが必要としているか、モデルが別の名前で呼んでいるため、残してください。",
+)
+UP_TO = Phrase(
+    "{tool} would run with nobody asked while `{name}` is at most {most}.",
+    "`{name}` が {most} 以下なら、{tool} は誰の確認もなく実行されるようになります。",
+)
+UNASKED = Phrase(
+    "{tool} would always run with nobody asked.",
+    "{tool} は常に、誰の確認もなく実行されるようになります。",
+)
+
+_NAME = re.compile(r"\w+(?:[-.]\w+)*", re.ASCII)
 _MAGNITUDES = {"amount", "quantity", "qty", "count", "total", "price", "cost", "size", "金額"}
 
 
@@ -50,16 +69,36 @@ def unused_tools(evidence: Evidence) -> Iterator[Insight]:
     # The log has a renamed tool's calls under the name that it had then.
     unused = [tool for tool in tools.values() if called.isdisjoint((tool.name, tool.key))]
     if names := tuple(tool.name for tool in unused):
+        needed = _needed(evidence, names)
+        spare = {tool.key: {"hidden": True} for tool in unused if tool.name not in needed}
         yield Insight(
             "unused-tools",
             Failure.COST,
             None,
             len(names),
             UNUSED(count=len(names), tools=len(tools), names=shorten(", ".join(names), 400)),
-            HIDE(),
-            {"tools": {tool.key: {"hidden": True} for tool in unused}},
+            HIDE() if spare else NEEDED(),
+            {"tools": spare} if spare else {},
             related=names,
+            state=State.OPEN if spare else State.MANUAL,
         )
+
+
+def _needed(evidence: Evidence, unused: Sequence[str]) -> set[str]:
+    """Names that models reach for, or that a hint or a tool that stays sends them to."""
+    needed = {n for one in unknown_tools(evidence) for n in (one.tool or "", *one.related)}
+    needed.update(_NAME.findall(" ".join({call.hint or "" for call in evidence.calls})))
+    staying = [
+        tool for name, tool in evidence.tools.items() if name in needed or name not in unused
+    ]
+    for tool in staying:  # It grows, by the tools that these name.
+        named = {part.name for part in tool.policy.parts}
+        named.update(
+            _NAME.findall(compact([tool.definition.description, tool.definition.input_schema]))
+        )
+        staying += (evidence.tools[name] for name in (named - needed).intersection(unused))
+        needed |= named
+    return needed
 
 
 def granted_approvals(evidence: Evidence) -> Iterator[Insight]:
@@ -77,18 +116,31 @@ def granted_approvals(evidence: Evidence) -> Iterator[Insight]:
             and all(one.state is not ApprovalState.REJECTED for one in decisions)
         ):
             message = GRANTED(count=count, tool=name)
-            advice, change = _relaxed(tool, decisions)
-            yield Insight("always-approved", Failure.COST, name, count, message, advice, change)
+            advice, change, loosens = _relaxed(tool, decisions)
+            yield Insight(
+                "always-approved",
+                Failure.COST,
+                name,
+                count,
+                message,
+                advice,
+                change,
+                loosens=loosens,
+            )
 
 
-def _relaxed(tool: Tool, granted: Sequence[Approval]) -> tuple[Message, JsonObject]:
+def _relaxed(tool: Tool, granted: Sequence[Approval]) -> tuple[Message, JsonObject, Message]:
     for name in granted[0].arguments:
         values = [approval.arguments.get(name) for approval in granted]
         # TOML can't hold a Decimal.
         values = [float(value) if isinstance(value, Decimal) else value for value in values]
         amounts = [value for value in values if isinstance(value, int | float)]
         if _MAGNITUDES.intersection(split_name(name)) and len(amounts) == len(values):
-            rule = (tool.policy.approval_if or {}) | {name: {"exclusiveMinimum": max(amounts)}}
-            is_made = rule == tool.policy.approval_if
-            return ASK_ABOVE(name=name), {} if is_made else overlay(tool, approval_if=rule)
-    return STOP_ASKING(), overlay(tool, approval="off")
+            rule, most = tool.policy.approval_if or {}, max(amounts)
+            condition = rule.get(name, {})
+            is_made = condition.get("exclusiveMinimum", -math.inf) >= most
+            rule = rule | {name: condition | {"exclusiveMinimum": most}}
+            change = {} if is_made else overlay(tool, approval_if=rule)
+            shown = tool.policy.name_for_model(name)
+            return ASK_ABOVE(name=shown), change, UP_TO(tool=tool.name, name=shown, most=most)
+    return STOP_ASKING(), overlay(tool, approval="off"), UNASKED(tool=tool.name)

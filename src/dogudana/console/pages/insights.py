@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dogudana.console.request import View, Visit, bad_request
-from dogudana.insights import report, study
-from dogudana.insights.metrics import has_failed
+from dogudana.insights import Report, report, study
+from dogudana.insights.metrics import error_of
 from dogudana.store.call_search import Logged
 
 PERIODS = {"1h": 3600, "24h": 86400, "7d": 7 * 86400}
@@ -26,6 +26,11 @@ def overview(visit: Visit) -> View:
     if (period := visit.fields.get("since")) and period not in PERIODS:
         raise bad_request()
     studied = study(visit.shelf, seconds=PERIODS.get(period or ""))
+    return view_of(studied, period=period, most=None if visit.fields.get("all") else SHOWN)
+
+
+def view_of(studied: Report, *, period: str | None = None, most: int | None = None) -> View:
+    """With the first `most` tools and insights, or all."""
     step, columns = _timeline(studied.calls) if studied.calls else (0, [])
     values = {"report": studied, "period": period, "step": step, "columns": columns}
     # What a full bar stands for.
@@ -33,7 +38,7 @@ def overview(visit: Visit) -> View:
         key: max((getattr(tool, key) or 0 for tool in studied.tools), default=0) or 1
         for key in ("calls", "p95_ms", "mean_tokens")
     } | {"error_rate": 1}
-    return View("insights", values | {"largest": largest, "most": SHOWN, "says": report})
+    return View("insights", values | {"largest": largest, "most": most, "says": report})
 
 
 def _timeline(calls: Sequence[Logged]) -> tuple[int, list[Column]]:
@@ -46,5 +51,5 @@ def _timeline(calls: Sequence[Logged]) -> tuple[int, list[Column]]:
     for call in calls:
         column = columns[int(call.at // step) - first]
         column.calls += 1
-        column.failures += has_failed(call)
+        column.failures += error_of(call) is not None
     return step, columns
