@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import tomllib
 
 import pytest
@@ -331,3 +332,12 @@ def test_the_command_in_each_form(library, tmp_path):
     assert "# shelf.toml に反映する内容:" in text
     refused = cli("insights", "--since", "yesterday", cwd=tmp_path)
     assert refused.returncode == 2 and "24h" in refused.stderr
+
+
+def test_the_page_stands_alone_and_logged_text_stays_text(library, tmp_path):
+    library.log(*calls_of("get_book", error="GONE", hint="Ask <script>at the desk.") * 6)
+    library.log(*calls_of(*(f"<i>made_up_{n}" for n in range(120)), error="UNKNOWN_TOOL"))
+    page = cli("insights", "--format", "html", "--lang", "ja", cwd=tmp_path).stdout
+    assert '<html lang="ja">' in page and "shelf.toml に反映する内容" in page
+    assert "Ask &lt;script&gt;at" in page and page.count("&lt;i&gt;made_up_") == 120
+    assert not re.search(r"<script|<i>|<link|href=|src=|url\(", page)

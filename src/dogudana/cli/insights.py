@@ -7,6 +7,7 @@ import click
 
 from dogudana.cli.options import duration, format_option, with_shelf
 from dogudana.cli.output import said, say, show, show_json, show_table
+from dogudana.core import Language
 from dogudana.insights import WINDOW, Report, study
 from dogudana.insights.metrics import Figures
 from dogudana.insights.report import GOES_INTO, LOOSENS, METHOD, NOTHING_FOUND, SAVE_AS
@@ -42,7 +43,7 @@ LOOK_FURTHER = Phrase(
     metavar="N",
     help=f"At most the latest N calls ({WINDOW:,}).",
 )
-@format_option()
+@format_option("html")
 @with_shelf()
 def command(shelf: Shelf, since: float | None, last: int, output_format: str) -> None:
     """Show what the log teaches about the tools, and the changes that answer it."""
@@ -56,10 +57,21 @@ def command(shelf: Shelf, since: float | None, last: int, output_format: str) ->
     report = asyncio.run(studied())
     if output_format == "json":
         show_json(report.as_json(shelf.language))
+    elif output_format == "html":
+        _show_page(report, shelf.language)
     elif report.calls:
         _show(report)
     else:
         say(report.extent)
+
+
+def _show_page(report: Report, language: Language) -> None:
+    # Only this form pays for importing Starlette and Jinja.
+    from dogudana.console.pages.insights import view_of
+    from dogudana.console.standalone import render_standalone
+
+    view = view_of(report)
+    click.echo(render_standalone(view.template, language, view.values).encode())
 
 
 def _show(report: Report) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import PurePath
 
 from dogudana.core import JsonObject, Language
 from dogudana.insights import failures, names, parameters, results, sequences, unused
@@ -63,6 +64,8 @@ class Report:
     """The most called first."""
     insights: Sequence[Insight]
     """Those with a change first."""
+    shelf: str
+    """Its name, or the end of its file's path."""
     file: str
     """The name of the shelf file, which the changes go into."""
 
@@ -116,5 +119,6 @@ def study(shelf: Shelf, *, last: int = WINDOW, seconds: float | None = None) -> 
         is_whole=len(calls) <= last,
         tools=sorted(evidence.figures.values(), key=lambda tool: (-tool.calls, tool.name)),
         insights=sorted(reconciled(found, evidence), key=lambda one: list(State).index(one.state)),
+        shelf="/".join(PurePath(shelf.name).parts[-2:]),
         file=shelf.file.name if shelf.file else "shelf.toml",
     )

@@ -15,9 +15,9 @@ USUALLY = 0.7
 LONGEST = 5
 
 RECURS = Phrase(
-    "{steps} ran in this order {count:,} times; "
-    "{first} succeeded for a model {total:,} times.",
-    "{steps} がこの順で {count:,} 回実行されました。モデルによる {first} の成功は {total:,} 回です。",
+    "{steps} ran in this order {count:,} times; {first} succeeded for a model {total:,} times.",
+    "{steps} がこの順で {count:,} 回実行されました。"
+    "モデルによる {first} の成功は {total:,} 回です。",
 )
 MERGE = Phrase(
     "One tool that makes these calls saves the rounds. The function here is a draft: name it, and "

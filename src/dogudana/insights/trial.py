@@ -7,7 +7,7 @@ from dataclasses import fields
 from functools import cached_property
 from typing import NamedTuple
 
-from dogudana.audit.engine import check, scope_of
+from dogudana.audit.engine import scope_of
 from dogudana.audit.rules import chosen_rules
 from dogudana.config.settings import ToolSettings
 from dogudana.core import JsonObject, Severity, Tool
@@ -31,7 +31,7 @@ NAME_IS_USED = Phrase(
 
 _MAY_DIFFER = {
     *("timeout", "rate", "max_tokens", "sets_max_tokens", "renamed", "risk_basis"),
-    *("needs_approval", "approval_if", "parts", "secret"),  # Compared apart.
+    *("needs_approval", "approval_if", "standing_approval", "parts", "secret"),  # Compared apart.
 }
 
 
@@ -102,7 +102,7 @@ def _is_known_by_name(tool: Tool, shelf: Shelf) -> bool:
 
 
 def _approval(tool: Tool) -> object:
-    return tool.policy.needs_approval, tool.policy.approval_if
+    return tool.policy.needs_approval, tool.policy.approval_if, tool.policy.standing_approval
 
 
 def _guards(tool: Tool, shelf: Shelf) -> object:
@@ -117,11 +117,15 @@ def _guards(tool: Tool, shelf: Shelf) -> object:
 
 
 def _findings(shelf: Shelf) -> Counter[tuple[str, Severity, str | None]]:
-    """A finding also counts at each milder severity, so that one that turns milder is not new."""
-    keys = {tool.name: tool.key for tool in shelf.catalog.tools()}
-    worst_first = list(Severity)
+    """Place by place, since a report folds like findings into one, which would hide a new place.
+
+    Each also counts at every milder severity, so that one that turns milder is not new.
+    """
+    scope, worst_first = scope_of(shelf), list(Severity)
     return Counter(
-        (finding.rule, severity, keys.get(finding.tool or ""))
-        for finding in check(scope_of(shelf), chosen_rules(ignore=shelf.settings.ignore))
-        for severity in worst_first[worst_first.index(finding.severity) :]
+        (rule.name, severity, hit.tool.table if hit.tool else None)
+        for rule in chosen_rules(ignore=shelf.settings.ignore)
+        for hit in rule.check(scope)
+        if not (hit.tool and rule.name in hit.tool.policy.ignore)
+        for severity in worst_first[worst_first.index(hit.severity or rule.severity) :]
     )
