@@ -223,3 +223,16 @@ def test_a_command_needs_approval_however_broken_the_rest_is(name, description, 
     schema = {"properties": others | {"command": {"type": "string"}}}
     assert assess(Definition(name, description, schema, output))[0] is Risk.DESTRUCTIVE
     assert assess(Definition(name, description, {"properties": others}, output))[1] != "declared"
+
+
+@pytest.mark.parametrize(
+    ("aside", "risk"),
+    [
+        ("The program ships a dozen of them.", Risk.READ),
+        ("It then deletes them.", Risk.DESTRUCTIVE),
+    ],
+)
+def test_a_stray_verb_in_a_long_manual_does_not_belie_a_read_only_look_up(aside, risk):
+    manual = f"List the reports. {aside} " + "Each has a title and options. " * 15
+    definition = Definition("list_reports", manual, {}, annotations={"readOnlyHint": True})
+    assert assess(definition)[0] is risk

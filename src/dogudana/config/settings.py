@@ -431,10 +431,10 @@ class ToolSettings(Limits):
     def has_safety_rule(self) -> bool:
         """Whether a tool would be less guarded without this table."""
         gates = self.approval in ("write", "destructive") or self.approval_if or self.rate
-        gates = gates or not self.standing_approval
         is_raised = self.risk in (Risk.WRITE, Risk.DESTRUCTIVE)
         ruled = any(parameter.is_safety_rule for parameter in self.parameters.values())
-        return bool(gates or is_raised or ruled or self.hidden or self.internal or self.once)
+        is_kept_back = self.hidden or self.internal or not self.standing_approval
+        return bool(gates or is_raised or ruled or is_kept_back or self.once)
 
 
 class RoleSettings(Table):

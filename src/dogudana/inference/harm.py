@@ -131,6 +131,12 @@ def harms(tool: ParsedTool) -> Iterator[str]:
     yield from ("_".join(words) for words in tool.outputs if _reports_harm(words, tool))
 
 
+def harmful_sequels(tool: ParsedTool) -> Iterator[str]:
+    """Harm that is plainly done besides its job: "and then deletes it", or a `purge` flag."""
+    yield from (one.verb for one in tool.effects if one.is_sequel and _is_harmful(one))
+    yield from (one.name for one in tool.inputs if not one.is_filter and _is_named_for_harm(one))
+
+
 def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:
     """A mere mention, in what a tool says of its job. It is enough in one that makes a change."""
     subject = frozenset(map(stem, [*tool.pieces, *tool.opening.words[:4]]))

@@ -12,7 +12,7 @@ from dogudana.core import Definition, JsonObject, Risk, RiskBasis
 from dogudana.inference import edits, lookups
 from dogudana.inference.capabilities import code_kinds, narrowed, operation_choice
 from dogudana.inference.doubt import doubts
-from dogudana.inference.harm import harms, mentions_of_harm
+from dogudana.inference.harm import harmful_sequels, harms, mentions_of_harm
 from dogudana.inference.operations import outline, route_of
 from dogudana.inference.parsed_tool import ParsedTool
 from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, RUNNING, name_verbs
@@ -98,7 +98,9 @@ def _belies_read_only(tool: ParsedTool) -> bool:
     verbs = lookups.own_verbs(tool)
     risk = risk_of_verbs(verbs) if verbs else Risk.READ
     changes = named_risk(tool.name) is Risk.WRITE and any(mentions_of_harm(tool))
-    return changes or risk is Risk.DESTRUCTIVE or any(harms(tool))
+    # In a look-up's long manual, a stray verb does not outweigh both its name and its author.
+    signs = harmful_sequels(tool) if tool.looks_up and tool.is_manual else harms(tool)
+    return changes or risk is Risk.DESTRUCTIVE or any(signs)
 
 
 def infer(definition: Definition) -> Risk:
