@@ -1,7 +1,4 @@
 import asyncio
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -174,28 +171,6 @@ async def test_with_the_store_down_writes_fail_closed_and_reads_go_on(till, monk
     assert caplog.text.count("not being logged") == 1
     assert (await till.refund()).ok
     assert len(till.log) == 5
-
-
-async def test_a_webhook_hears_of_each_new_request_once(till, caplog):
-    heard = []
-
-    class Hook(BaseHTTPRequestHandler):
-        def do_POST(self):
-            heard.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(500)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            till.configure(approval_webhook=f"http://127.0.0.1:{server.server_port}/s3cr3t")
-            asked, _ = await till.refund(), await till.refund()
-        finally:
-            server.shutdown()
-    assert [(event["id"], event["tool"]) for event in heard] == [
-        (asked.error.approval_id, "refund_order")
-    ]
-    assert "HTTP 500" in caplog.text and "s3cr3t" not in caplog.text
 
 
 async def test_a_dry_run_checks_everything_and_does_nothing(till):

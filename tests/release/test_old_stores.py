@@ -110,6 +110,8 @@ def test_it_opens_whole_and_every_part_still_works(dump, tmp_path, monkeypatch):
     assert call("pay", order="済み").data == {"paid": "済み"}
     assert call("pay", order="crash").error.code == "OUTCOME_UNKNOWN"
     assert call("pay", order="rejected").error.message.endswith("高すぎます")
+    spenders = [one.call_id for one in approvals.find(store, states=["spent"])]
+    assert {calls.get(store, id)["arguments"]["order"] for id in spenders} == {"済み", "crash"}
     assert call("pay", order="approved").ok
     assert call("pay", order="fourth").error.code == "RATE_LIMITED"
     assert paid == ["approved"]

@@ -54,7 +54,7 @@ def command(
     if arguments == "-":
         arguments = _piped()
     elif sys.stdin.isatty() and sys.stderr.isatty() and shelf.approver is None:
-        shelf.approver = terminal_approver(shelf.language)
+        shelf.approver = terminal_approver(shelf.language, has_session=False)
     call = partial(shelf.call, role=role, dry_run=dry_run, idempotency_key=idempotency_key)
 
     async def called() -> Result:

@@ -34,7 +34,7 @@ LITERAL = Phrase(
 )
 
 _LAUNCH = ("command", "args", "url", "python", "openapi")
-_SERVING_KEYS = ("servers", "store", "approval_webhook")
+_SERVING_KEYS = ("servers", "store", "approval_webhook", "approval_webhook_secret")
 _MARGIN_SECONDS = 30
 """The client waits this much longer than we do, so that our account of a time-out arrives."""
 

@@ -14,6 +14,15 @@ class ApprovalState(StrEnum):
     REJECTED = "rejected"
     SPENT = "spent"
     EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+
+
+class Scope(StrEnum):
+    """How far a yes goes. The last two are grants: they cover the tool with any arguments."""
+
+    ONCE = "once"
+    SESSION = "session"
+    ALWAYS = "always"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +41,21 @@ class Approval:
     requested_at: float
     expires_at: float
     already_ran_at: float | None = None
-    """When this very call last ran, if it has."""
+    """When this very call last succeeded, if it has."""
     decided_by: str | None = None
     decided_at: float | None = None
     reason: str | None = None
+    in_doubt_at: float | None = None
+    """When this very call was last started with no outcome known, if it was."""
+    description: str | None = None
+    """The start of the tool's own, if it gives no preview."""
+    scopes: tuple[Scope, ...] = (Scope.ONCE,)
+    """Those that a person may choose from."""
+    scope: Scope = Scope.ONCE
+    call_id: str | None = None
+    """The logged call that spent it."""
+    revoked_by: str | None = None
+    revoked_at: float | None = None
 
 
 _Answer: TypeAlias = bool | str | None

@@ -1,15 +1,20 @@
 """Edits to the shelf file and its lock file, while the shelf serves."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dogudana.config.loader import Parts
+from dogudana.config.settings import ShelfSettings
 from dogudana.config.variables import expanded
 from dogudana.shelf.catalog import NONE, UNKNOWN_ROLE
 from dogudana.text import Phrase, SetupError
 from dogudana.text.files import Stamp, stamp_of
+
+if TYPE_CHECKING:
+    from dogudana.guards.writes.webhook import Webhook
 
 POLL_SECONDS = 0.4
 
@@ -44,10 +49,22 @@ def merged(old: Parts, new: Parts, role: str | None) -> Parts:
             raise SetupError(NEEDS_RESTART(key=key))
     if role is not None and role not in settings.roles:
         raise SetupError(UNKNOWN_ROLE(name=role, known=", ".join(settings.roles) or NONE))
-    expanded(settings.approval_webhook, "approval_webhook")
+    webhook_of(settings, lambda: None)
     kept = {
         name: old.sources[name]
         for name, server in settings.servers.items()
         if name in before and before[name].launch == server.launch
     }
     return replace(new, sources=new.sources | kept)
+
+
+def webhook_of(settings: ShelfSettings, site: Callable[[], str | None]) -> "Webhook | None":
+    """Raises `SetupError` if a variable is unset or the secret is unfit."""
+    from dogudana.guards.writes.webhook import Webhook
+
+    url = expanded(settings.approval_webhook, "approval_webhook")
+    if not url:
+        return None
+    return Webhook.of(
+        url, expanded(settings.approval_webhook_secret, "approval_webhook_secret"), site
+    )

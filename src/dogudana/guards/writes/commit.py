@@ -21,6 +21,7 @@ from dogudana.core import (
 from dogudana.guards.log import row_of
 from dogudana.guards.run import unreachable
 from dogudana.guards.storage import Storage
+from dogudana.guards.writes.approve import covering
 from dogudana.guards.writes.once import SETTLE_IT, fingerprint, stored_form
 from dogudana.guards.writes.rate import counted_as
 from dogudana.guards.writes.steps import with_steps
@@ -114,7 +115,9 @@ def _begin(call: Call, storage: Storage) -> None:
             if parent:
                 tables.keys.take_step(store, connection, step[0], action, parent.once_keys[0])
         if call.approval_id:
-            tables.approvals.spend(connection, call.approval_id)
+            tables.approvals.spend(connection, call.approval_id, call.id)
+        elif call.trace.approval_id and not covering(call):
+            tables.approvals.reuse(connection, call.trace.approval_id, call.id, call.resumes)
         if rate := call.tool.policy.rate:
             tables.rates.take(store, connection, storage.shelf, counted_as(call), rate, call.id)
         tables.calls.put(store, connection, [row])

@@ -1,7 +1,8 @@
 """Answers MCP requests from a shelf, on the SDK's low-level server."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,6 +17,7 @@ from mcp_types.methods import CLIENT_REQUESTS, validate_client_request
 
 from dogudana.core import MAX_DEPTH, Caller, Json, JsonObject, ProtocolError, Role, nests_deeper
 from dogudana.core.policy import shows_apps
+from dogudana.guards.writes.session import Session, current_session
 from dogudana.mcp.server import replies
 from dogudana.mcp.server.clients import (
     LOG_LEVELS,
@@ -76,6 +78,7 @@ class Gateway:
     def __init__(self, shelf: Shelf, role: str | None, closing: asyncio.Event) -> None:
         self._closing = closing
         self._tasks: set[asyncio.Task[JsonObject]] = set()
+        self._sessions: dict[str | None, Session] = {STDIO: Session()}
         self._parked = ParkedCalls(shelf.language)
         self.server: Server[Any] = Server(
             "dogudana", version=version("dogudana"), get_tool_input_schema=self._input_schema
@@ -117,6 +120,7 @@ class Gateway:
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=CLEAN_UP_SECONDS)
         self._subscriptions.close()
+        await asyncio.to_thread(self._sessions[STDIO].end)
 
     async def drain(self) -> None:
         """Wait for the requests in flight, except parked ones: their clients can't reach us."""
@@ -136,10 +140,24 @@ class Gateway:
             following = self._subscriptions.follow_session(
                 ctx, hears_logs=token_holder.get() is None
             )
-            await asyncio.gather(following, self._share_roots(ctx))
+            with self._http_session(ctx):
+                await asyncio.gather(following, self._share_roots(ctx))
         elif ctx.method == ROOTS_CHANGED:
             await self._share_roots(ctx)
         return result
+
+    @contextmanager
+    def _http_session(self, ctx: Context) -> Iterator[None]:
+        name = session_of(ctx)
+        if name is None or name in self._sessions:
+            yield
+            return
+        self._sessions[name] = Session()
+        try:
+            yield
+        finally:
+            # Not awaited, since the SDK's cancellation would stop that.
+            asyncio.get_running_loop().run_in_executor(None, self._sessions.pop(name).end)
 
     async def _share_roots(self, ctx: Context) -> None:
         """Over HTTP, one client's roots would become everybody's."""
@@ -158,6 +176,7 @@ class Gateway:
         if ctx.request is not None and ctx.params:
             ctx = replace(ctx, params=with_numbers(dict(ctx.params)))
         caller, stateless = self._caller(), is_stateless(ctx)
+        current_session.set(self._sessions.get(session_of(ctx)))
         try:
             params = self._checked_params(ctx)
             client = self._client(ctx, caller)
