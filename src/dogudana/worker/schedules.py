@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -101,7 +102,8 @@ def firing(
     catching_up.daemon = True
     try:
         try:
-            DBOS.launch()
+            with _launch_lock(shelf.store):
+                DBOS.launch()
         except sa.exc.DBAPIError as failure:
             reason = str(failure.orig).partition("\n")[0]
             raise SetupError(NO_START(place=shelf.store.place, reason=reason)) from None
@@ -127,6 +129,25 @@ def firing(
     finally:
         catching_up.cancel()
         DBOS.destroy(destroy_registry=True)
+
+
+@contextmanager
+def _launch_lock(store: Store) -> Iterator[None]:
+    """DBOS migrates under a session lock, which PgBouncer can't keep. A transaction's it can.
+
+    DBOS builds indexes concurrently, which waits for every open snapshot. So this polls where
+    `Store.lock` would block, and binds no parameter, whose portal would keep a snapshot open.
+    """
+    if store.is_sqlite:
+        yield
+        return
+    take = "SELECT pg_try_advisory_xact_lock(hashtextextended('dogudana_schedules', 0))"
+    while True:
+        with store.writing() as connection:
+            if connection.exec_driver_sql(take).scalar():
+                yield
+                return
+        time.sleep(POLL_SECONDS / 4)
 
 
 def _database(store: Store) -> sa.URL:
