@@ -37,7 +37,8 @@ def test_pause_decide_resume_and_read_the_transcript(tmp_path):
     listed = cli("runs", cwd=tmp_path).stdout.splitlines()
     assert listed[1].split()[2:6] == ["clerk", "done", "1", "210"]
     transcript = cli("runs", paused["id"]).stdout
-    assert transcript.splitlines()[:4] == [
+    assert "The tool ran, and succeeded." in transcript
+    assert [line for line in transcript.splitlines() if not line.startswith("    ")][:4] == [
         "> Pay for ord_1.",
         "Round 1 (scripted)",
         '  → get_order {"order_id":"ord_1"}',
