@@ -115,3 +115,12 @@ def look_at_everything(page, shelf, folder, threads):
     page.goto(f"{folder}run?id={run.id}&lang=en")
     for told in ("rejected, not resumed yet", "held", "Decided by taro", "No receipt"):
         expect(page.locator("main")).to_contain_text(told)
+    printed = cli("runs", run.id, "--shelf", shelf.file)
+    assert "held for a person" in printed.stdout and "rejected, not resumed yet" in printed.stderr
+
+    with ModelServer("It was rejected.") as server:
+        threads.submit(asyncio.run, Agent(shelf, models=[server.entry()]).resume(run.id)).result()
+    shelf.storage.log.flush()
+    page.reload()
+    for told in ("refused", "Decided by taro", "It was rejected."):
+        expect(page.locator("main")).to_contain_text(told)

@@ -84,8 +84,38 @@ async def test_the_loser_of_a_race_is_told_who_decided_and_why(shelf, browser):
     approvals.decide(shelf.store, lost, False, "hanako", "A duplicate")
     for ids, status in (([lost], 409), ([lost, other], 200)):
         response = await browser.decide(ids)
-        assert response.status_code == status and "by hanako. A duplicate" in response.text
+        assert response.status_code == status and re.search("hanako.*A duplicate", response.text)
     assert approvals.get(shelf.store, other).state == "approved"
+
+
+async def test_standing_and_unspent_approvals_are_given_and_taken_back(store_location):
+    shelf = Shelf("drafts")
+
+    @shelf.tool(risk="destructive")
+    def delete_draft(name: str) -> str:
+        """Delete a draft for good."""
+        return name
+
+    async def asked(name):
+        return (await shelf.call("delete_draft", {"name": name})).error.approval_id
+
+    async with shelf:
+        browser, unspent = await Browser(shelf).follow_link(), await asked("a")
+        page = await browser.page("approvals")
+        assert "Delete a draft for good" in page and 'value="always"' in page
+        assert 'value="session"' not in page
+        assert (await browser.decide(unspent, scope="session")).status_code == 409
+        await browser.decide(unspent)
+        assert (await browser.act("revoke", id=unspent)).status_code == 200
+        assert (standing := await asked("a")) != unspent
+
+        assert (await browser.decide([standing, unspent], scope="always")).status_code == 400
+        await browser.decide(standing, scope="always")
+        assert all([(await shelf.call("delete_draft", {"name": name})).ok for name in "ab"])
+        assert "Calls so far: 2" in await browser.page("approvals")
+        assert [(await browser.act("revoke", id=standing)).status_code for _ in "12"] == [200, 409]
+        assert await asked("c") and "Standing approvals" not in await browser.page("approvals")
+        assert (await browser.act("revoke", id=request(Shelf("another")))).status_code == 404
 
 
 async def test_a_queue_of_hundreds_is_counted_paged_and_searched(shelf, browser):

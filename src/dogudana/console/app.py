@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from dogudana.console.api import ApprovalsApi
 from dogudana.console.login import Door, are_equal, is_folder_of, new_folder
 from dogudana.console.pages import approvals, calls, evals, home, insights, runs, servers, tools
 from dogudana.console.request import (
@@ -96,6 +97,7 @@ class Console:
     @property
     def routes(self) -> list[Route]:
         return [
+            *ApprovalsApi(self._shelf).routes,
             Route(PATH, RedirectResponse(f"{PATH[1:]}/{HOME}"), methods=["GET"]),
             Route(f"{PATH}/", RedirectResponse(HOME), methods=["GET"]),
             Route(f"{PATH}/{{page}}", self._endpoint, methods=["GET", "POST"]),

@@ -56,6 +56,7 @@ def _environment(language: Language) -> Environment:
         outcome_names=outcomes.NAMES,
         meaning=outcomes.meaning,
         states=approvals.STATES,
+        scopes=approvals.SCOPES,
     )
     environment.filters.update(
         text=marked,

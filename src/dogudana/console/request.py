@@ -1,7 +1,8 @@
 """A request to the console: what a page is given, and the frame around its answer."""
 
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 from urllib.parse import parse_qsl, urlencode
@@ -13,7 +14,8 @@ from dogudana.console.login import Session, folder_of
 from dogudana.console.render import render
 from dogudana.core import Language
 from dogudana.shelf import Shelf
-from dogudana.text import Message, Phrase
+from dogudana.store.database import StoreError
+from dogudana.text import Message, Phrase, SetupError
 
 NOT_FOUND = Phrase(
     "There is no such page or record on this shelf. Old records are pruned.",
@@ -60,6 +62,17 @@ def not_found() -> RefusedError:
 
 def bad_request() -> RefusedError:
     return RefusedError(400, BAD_REQUEST)
+
+
+@contextmanager
+def conflicts() -> Iterator[None]:
+    """What can't be done as things stand is refused, with the reason that a command would give."""
+    try:
+        yield
+    except StoreError:
+        raise
+    except SetupError as error:
+        raise RefusedError(409, error.message) from None
 
 
 def number(visit: Visit, name: str) -> float | None:

@@ -143,11 +143,6 @@ class Shelf:
         other.language, other._opener.remembers = self.language, False
         return other
 
-    @property
-    def has_guards(self) -> bool:
-        """Whether a user's own guard is shown tools by the names that the model knows."""
-        return not all(guard.sees_own_names for guard in self._parts.guards)
-
     def unvetted_launches(self) -> dict[str, list[str]]:
         """What opening it would start or contact on the word of a client's config."""
         return self._parts.launches

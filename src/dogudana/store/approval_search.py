@@ -10,7 +10,6 @@ from dogudana.store import keys
 from dogudana.store.approvals import _OPEN, _read, _select, _state, approvals
 from dogudana.store.database import Store, containing, storable
 
-_ONCE_KEY = sa.column("once_key", sa.Text)
 _SEARCHED = ("id", "tool", "arguments", "preview", "caller", "decided_by", "reason")
 
 
@@ -65,8 +64,8 @@ def each(store: Store, shelf: str | None, ids: Sequence[str]) -> list[Approval]:
 
 def key_holders(store: Store, ids: Sequence[str]) -> dict[str, str]:
     """For each open request whose once-key a call has taken since: that call's id."""
-    wanted = sa.select(approvals.c.id, _ONCE_KEY).where(
-        approvals.c.id.in_(ids), _ONCE_KEY.is_not(None), _state().in_(_OPEN)
+    wanted = sa.select(approvals.c.id, approvals.c.once_key).where(
+        approvals.c.id.in_(ids), approvals.c.once_key.is_not(None), _state().in_(_OPEN)
     )
     with store.reading() as connection:
         key_of = dict(connection.execute(wanted).all())
@@ -76,8 +75,8 @@ def key_holders(store: Store, ids: Sequence[str]) -> dict[str, str]:
 
 def rivals(store: Store, shelf: str | None, ids: Sequence[str]) -> dict[str, str]:
     """For each of these requests, another open one for the same once-key. One alone can run."""
-    open_ones = sa.select(approvals.c.id, _ONCE_KEY).where(
-        *Query(shelf, _OPEN).conditions, _ONCE_KEY.is_not(None)
+    open_ones = sa.select(approvals.c.id, approvals.c.once_key).where(
+        *Query(shelf, _OPEN).conditions, approvals.c.once_key.is_not(None)
     )
     with store.reading() as connection:
         key_of = dict(connection.execute(open_ones).all())

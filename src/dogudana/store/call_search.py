@@ -136,24 +136,6 @@ def each(store: Store, ids: Sequence[str]) -> list[Account]:
     return [found[id] for id in ids if id in found]
 
 
-def under_approvals(store: Store, shelf: str | None, ids: Sequence[str]) -> dict[str, Account]:
-    """The latest call that each of these approvals let through, without the calls that it made."""
-    shelves = sa.select(approvals.c.shelf).where(approvals.c.id.in_(ids))
-    query = _select().where(
-        calls.c.shelf.in_([shelf] if shelf else shelves),
-        calls.c.approval_id.in_(ids),
-        outcome() != Outcome.HELD.value,
-    )
-    with store.reading() as connection:
-        found = sorted(_read(connection, query), key=lambda call: call["at"])
-    parents = {(call["approval_id"], call["id"]) for call in found}
-    return {
-        call["approval_id"]: call
-        for call in found
-        if call["approval_id"] and (call["approval_id"], call["parent_id"]) not in parents
-    }
-
-
 def search(
     store: Store,
     query: Query,

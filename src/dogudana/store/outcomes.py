@@ -2,7 +2,6 @@
 
 import time
 from enum import StrEnum
-from typing import TypeAlias
 
 import sqlalchemy as sa
 
@@ -71,7 +70,6 @@ _MEANINGS: dict[str, Phrase] = {
     ),
 }
 
-_Text: TypeAlias = sa.ColumnElement[str]
 _BREAKDOWNS = (Code.UPSTREAM_UNAVAILABLE.value, Code.INTERNAL_ERROR.value, "CANCELLED")
 
 
@@ -106,15 +104,6 @@ def outcome() -> sa.ColumnElement[str]:
     )
     unsettled = sa.case(*((when, then.value) for when, then in cases), else_=Outcome.FAILED.value)
     return sa.func.coalesce(call.settled, unsettled)
-
-
-def came_to_nothing(shelf: _Text, approval_id: _Text, tool: _Text) -> sa.ColumnElement[bool]:
-    """Whether the call that spent an approval is known to have failed, or not to have happened."""
-    own = (calls.c.shelf == shelf, calls.c.approval_id == approval_id, calls.c.tool == tool)
-    spender = sa.select(outcome()).where(*own, outcome() != Outcome.HELD.value)
-    last = spender.order_by(calls.c.at.desc()).limit(1).correlate_except(calls).scalar_subquery()
-    fruitless = (Outcome.REFUSED, Outcome.FAILED, Outcome.NOT_HAPPENED)
-    return sa.func.coalesce(last, Outcome.RAN.value).in_([one.value for one in fruitless])
 
 
 def in_doubt(store: Store, shelf: str | None) -> list[str]:

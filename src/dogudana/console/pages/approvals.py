@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dogudana.console.request import RefusedError, View, Visit, bad_request, not_found
+from dogudana.console.request import RefusedError, View, Visit, bad_request, conflicts, not_found
 from dogudana.core import Approval, ApprovalState, Tool
+from dogudana.core.approval import Scope
 from dogudana.store import approval_search, approvals, call_search
 from dogudana.store.approval_search import Query
 from dogudana.store.call_search import Account
@@ -19,6 +20,14 @@ APPROVED = Phrase(
     "Approved {tool}. It runs once, when the agent asks again.",
     "{tool} を承認しました。次の呼び出しで一度だけ実行されます。",
 )
+GRANTED = Phrase(
+    "Approved {tool} for {caller}, with any arguments: {scope}.",
+    "{caller} の {tool} を、引数を問わず承認しました（{scope}）。",
+)
+TAKEN_BACK = Phrase(
+    "Took back the approval of {tool}. Its next call asks again.",
+    "{tool} の承認を取り消しました。次の呼び出しでは改めて承認を求めます。",
+)
 KEY_TAKEN = Phrase(
     "Approved {tool}, but another call has taken its key, so it will not run.",
     "{tool} を承認しましたが、キーを別の呼び出しが使用済みのため、実行されません。",
@@ -28,11 +37,6 @@ REJECTED = Phrase(
     "{tool} を却下しました。次の呼び出しでエージェントに伝わります。",
 )
 SEVERAL = Phrase("{count} of {of} requests: {state}.", "{of} 件のうち {count} 件: {state}。")
-TOO_LATE = Phrase(
-    "{id} ({tool}) no longer waited, and is unchanged: {state}. {decision}",
-    "{id}（{tool}）はもう判断待ちではないため、変更していません: {state}。{decision}",
-)
-DECISION = Phrase("Decided by {by}. {reason}", "{by} が判断しました。{reason}")
 NONE_CHOSEN = Phrase("Select some requests first.", "先に依頼を選択してください。")
 
 
@@ -56,8 +60,8 @@ def cards(visit: Visit, requests: Sequence[Approval]) -> list[Card]:
     store, shelf, ids = visit.shelf.store, visit.shelf.name or None, [one.id for one in requests]
     if not ids:
         return []
-    spent = [one.id for one in requests if one.state is ApprovalState.SPENT]
-    calls = call_search.under_approvals(store, shelf, spent) if spent else {}
+    spenders = call_search.each(store, [one.call_id for one in requests if one.call_id])
+    calls = {call["approval_id"]: call for call in spenders}
     holders = approval_search.key_holders(store, ids)
     rivals = approval_search.rivals(store, shelf, ids)
     overlaid = visit.shelf.catalog.overlaid
@@ -92,56 +96,66 @@ def history(visit: Visit) -> View:
 
 
 def one(visit: Visit) -> View:
-    if not (approval := of_this_shelf(visit, visit.fields.get("id", ""))):
-        raise not_found()
+    approval = _named(visit, visit.fields.get("id", ""))
     its_own = call_search.Query(approval.shelf, {"approval_id": approval.id})
     found = call_search.search(visit.shelf.store, its_own)
-    return View("approval", {"card": cards(visit, [approval])[0], "found": found})
+    grants = approvals.grants(visit.shelf.store, approval.shelf)
+    own = [grant for grant in grants if grant.approval.id == approval.id]
+    return View("approval", {"card": cards(visit, [approval])[0], "found": found, "grants": own})
 
 
 def decide(visit: Visit) -> list[Message]:
-    decision, reason = visit.fields.get("decision"), visit.fields.get("reason", "").strip()
-    if decision not in ("approve", "reject") or len(reason) > LONGEST_REASON:
-        raise bad_request()
-    if not (ids := dict.fromkeys(visit.fields.get("id", "").split())):
+    """A standing approval is given to one request at a time."""
+    fields = visit.fields
+    decision, reason = fields.get("decision"), fields.get("reason", "").strip()
+    if not (ids := list(dict.fromkeys(fields.get("id", "").split()))):
         raise RefusedError(400, NONE_CHOSEN)
-    requests = [approval for id in ids if (approval := of_this_shelf(visit, id))]
-    if len(requests) < len(ids):
-        raise not_found()
+    scope = fields.get("scope", Scope.ONCE)
+    is_fit = decision in ("approve", "reject") and scope in (
+        list(Scope) if len(ids) == 1 else [Scope.ONCE]
+    )
+    if not is_fit or len(reason) > LONGEST_REASON:
+        raise bad_request()
+    requests = [_named(visit, id) for id in ids]
     approve = decision == "approve"
-    late = [why for one in requests if (why := _decide(visit, one, approve, reason))]
-    if len(requests) > 1:
+    late = [why for one in requests if (why := _decide(visit, one, approve, reason, Scope(scope)))]
+    if len(ids) > 1:
         state = approvals.STATES[ApprovalState.APPROVED if approve else ApprovalState.REJECTED]
         return [SEVERAL(count=len(ids) - len(late), of=len(ids), state=state), *late]
     if late:
         raise RefusedError(409, late[0])
-    is_taken = approval_search.key_holders(visit.shelf.store, list(ids))
-    return [(KEY_TAKEN if is_taken else APPROVED if approve else REJECTED)(tool=requests[0].tool)]
+    said = GRANTED if scope != Scope.ONCE else APPROVED
+    if approval_search.key_holders(visit.shelf.store, ids):
+        said = KEY_TAKEN
+    facts = {"tool": requests[0].tool, "caller": requests[0].caller}
+    return [(said if approve else REJECTED)(scope=approvals.SCOPES[Scope(scope)], **facts)]
 
 
 def revoke(visit: Visit) -> list[Message]:
-    raise not_found()
+    approval = _named(visit, visit.fields.get("id", ""))
+    with conflicts():
+        approvals.revoke(visit.shelf.store, approval.id, visit.person)
+    return [TAKEN_BACK(tool=approval.tool)]
 
 
-def of_this_shelf(visit: Visit, id: str) -> Approval | None:
-    approval = approvals.get(visit.shelf.store, id)
-    return approval if approval and visit.shelf.name in ("", approval.shelf) else None
+def _named(visit: Visit, id: str) -> Approval:
+    if not (found := approval_search.each(visit.shelf.store, visit.shelf.name or None, [id])):
+        raise not_found()
+    return found[0]
 
 
-def _decide(visit: Visit, approval: Approval, approve: bool, reason: str) -> Message | None:
+def _decide(
+    visit: Visit, approval: Approval, approve: bool, reason: str, scope: Scope
+) -> Message | None:
     """Returns what came first, if anything did. The same decision sent twice is no error."""
-    store = visit.shelf.store
-    try:
-        approvals.decide(store, approval.id, approve, visit.person, reason)
-    except approvals.NotPendingError:
-        now = approvals.get(store, approval.id) or approval
-        same = (
-            (ApprovalState.APPROVED, ApprovalState.SPENT) if approve else (ApprovalState.REJECTED,)
-        )
-        if now.decided_by != visit.person or now.state not in same:
-            decision = (
-                DECISION(by=now.decided_by, reason=now.reason or "") if now.decided_by else ""
+    same = (ApprovalState.APPROVED, ApprovalState.SPENT) if approve else (ApprovalState.REJECTED,)
+    with conflicts():
+        try:
+            approvals.decide(
+                visit.shelf.store, approval.id, approve, visit.person, reason, scope=scope
             )
-            state = approvals.STATES[now.state]
-            return TOO_LATE(id=now.id, tool=now.tool, state=state, decision=decision)
+        except approvals.NotPendingError as late:
+            first = late.approval
+            if (first.decided_by, first.scope) != (visit.person, scope) or first.state not in same:
+                return late.message
     return None

@@ -8,6 +8,7 @@ from dogudana.console.request import View, Visit, bad_request, skipped
 from dogudana.core import ApprovalState, Risk
 from dogudana.store import approval_search, call_search, outcomes
 from dogudana.store.approval_search import Query
+from dogudana.store.approvals import grants
 from dogudana.store.call_search import Account
 
 DOUBTS_SHOWN = 10
@@ -85,6 +86,7 @@ def _frame(visit: Visit) -> dict[str, Any]:
     closed = (state for state in approvals.DECIDED if state is not ApprovalState.APPROVED)
     return {
         "counts": _counts(visit),
+        "grants": grants(store, shelf),
         "unspent": latest(ApprovalState.APPROVED),
         "recent": latest(*closed),
     }

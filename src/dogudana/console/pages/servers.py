@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from anyio import from_thread
 
 from dogudana.config.lock_file import lock_path
-from dogudana.console.request import RefusedError, Visit, not_found
+from dogudana.console.request import RefusedError, Visit, conflicts, not_found
 from dogudana.core import UnreachableError, digest
 from dogudana.diff.holds import why_held
 from dogudana.diff.report import as_text
 from dogudana.shelf import Shelf, lock
-from dogudana.text import Message, Phrase, SetupError
+from dogudana.text import Message, Phrase
 
 T = TypeVar("T")
 
@@ -116,8 +116,7 @@ def reconnect(visit: Visit) -> list[Message]:
 def _awaited(work: Coroutine[Any, Any, T]) -> T:
     """Pages run in threads, and servers on the event loop."""
     try:
-        return from_thread.run(asyncio.wait_for, work, WAIT_SECONDS)
+        with conflicts():
+            return from_thread.run(asyncio.wait_for, work, WAIT_SECONDS)
     except TimeoutError:
         raise RefusedError(504, TOO_SLOW) from None
-    except SetupError as error:
-        raise RefusedError(409, error.message) from None

@@ -139,7 +139,7 @@ async function send(event) {
     sessionStorage.removeItem(draftKey(reason));
     if (form.id === "several") reason.value = "";
   }
-  if (answer.role === "status") form.closest("#recent fieldset")?.setAttribute("disabled", "");
+  if (answer.role === "status") form.closest("fieldset")?.setAttribute("disabled", "");
   await refreshInTurn();
 }
 
