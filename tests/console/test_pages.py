@@ -107,7 +107,8 @@ async def test_standing_and_unspent_approvals_are_given_and_taken_back(store_loc
         assert (await browser.decide(unspent, scope="session")).status_code == 409
         await browser.decide(unspent)
         assert (await browser.act("revoke", id=unspent)).status_code == 200
-        assert (standing := await asked("a")) != unspent
+        standing = await asked("a")
+        assert standing != unspent
 
         assert (await browser.decide([standing, unspent], scope="always")).status_code == 400
         await browser.decide(standing, scope="always")

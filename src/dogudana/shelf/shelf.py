@@ -34,7 +34,7 @@ from dogudana.shelf.catalog import Catalog
 from dogudana.shelf.lifecycle import Lifecycle
 from dogudana.shelf.memory import Memory
 from dogudana.shelf.opening import Opener
-from dogudana.shelf.reload import EDIT_REFUSED, edits, merged
+from dogudana.shelf.reload import EDIT_REFUSED, edits, merged, webhook_of
 from dogudana.store import tables
 from dogudana.text import Phrase, SetupError, os_user, user_path
 
@@ -123,6 +123,8 @@ class Shelf:
         self._is_held_for_sync = False
         self.name = parts.name
         self.file = parts.file
+        self.served_at: str | None = None
+        """The root URL under which this process serves the console, if it does."""
         self.language: Language = parts.settings.language
         self.approver = approver or parts.approver
         self.catalog = Catalog(lifecycle, Memory(self.name), lambda: self.language, self._builtins)
@@ -376,8 +378,9 @@ class Shelf:
         from dogudana.shelf.dispatcher import Dispatcher
 
         settings = self.settings
-        webhook = expanded(settings.approval_webhook, "approval_webhook")
-        gate = Gate(lambda: self.approver, seconds(settings.approval_expires), webhook)
+        webhook = webhook_of(settings, lambda: self.served_at or settings.http.public_url)
+        launches = {name: server.launch for name, server in settings.servers.items()}
+        gate = Gate(lambda: self.approver, seconds(settings.approval_expires), webhook, launches)
         return Dispatcher(self, self.storage, gate, self._parts.guards, self._search_mode)
 
     @cached_property
