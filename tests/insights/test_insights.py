@@ -127,6 +127,14 @@ async def test_a_tool_that_times_out_gets_longer_once(library, risk):
     assert [one.state for one in await library.found("failing-tool")] == ["made"]
 
 
+@pytest.mark.parametrize("code", ["TIMEOUT", "RATE_LIMITED"])
+async def test_a_limit_that_is_the_servers_own_is_not_raised_here(library, code):
+    library.change('tools.get_book.rate = "9/minute"')
+    library.log(*calls_of("get_book", error=code, message="It gave no answer within some s.") * 5)
+    [insight] = await library.found("failing-tool")
+    assert insight.change["tools"]["get_book"].keys() == {"description"}
+
+
 async def test_a_slow_tool_gets_longer(library):
     library.log(*calls_of("get_book", milliseconds=45_000) * 5)
     assert (await library.follow("slow-tool", "get_book")).policy.timeout == 120

@@ -38,23 +38,24 @@ class Evidence:
         return ((self.tools[name], f) for name, f in self.figures.items() if name in self.tools)
 
 
-def told(call: Logged, phrase: Phrase) -> dict[str, str] | None:
-    """The fields of one of our phrases, if the call's error begins with it.
+def told(call: Logged, phrase: Phrase) -> dict[str, float] | None:
+    """The numbers in one of our phrases about a tool, if the call's error begins with it.
 
     The shelf may have changed since. A refusal's words are the log's record of how it was then.
     """
     matches = (_pattern(template).match(call.message or "") for template in (phrase.en, phrase.ja))
-    return next((match.groupdict() for match in matches if match), None)
+    match = next(filter(None, matches), None)
+    return {name: float(text) for name, text in match.groupdict().items()} if match else None
 
 
 @cache
 def _pattern(template: str) -> re.Pattern[str]:
-    parts = Formatter().parse(template)
-    return re.compile(
-        "".join(
-            re.escape(text) + (rf"(?P<{field}>\S+)" if field else "") for text, field, _, _ in parts
-        )
-    )
+    pattern = ""
+    for text, field, _, _ in Formatter().parse(template):
+        pattern += re.escape(text)
+        if field:
+            pattern += ".+?" if field == "tool" else rf"(?P<{field}>\d+(?:\.\d+)?(?:e[-+]\d+)?)"
+    return re.compile(pattern)
 
 
 def _episodes(calls: Sequence[Logged]) -> list[list[Logged]]:

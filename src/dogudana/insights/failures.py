@@ -168,11 +168,11 @@ def _failing(evidence: Evidence, tool: Tool, code: str) -> Insight:
     insight = partial(Insight, "failing-tool", Failure.COST, tool.name, len(failed), message)
     # The latest failure tells which limit was hit, and whether it was ours at all.
     if then := told(failed[-1], TOO_SLOW):
-        is_raised = float(f"{tool.policy.timeout:g}") > float(then["seconds"])
+        is_raised = float(f"{tool.policy.timeout:g}") > then["seconds"]
         return insight(WAIT_LONGER(), {} if is_raised else _longer(evidence, tool))
     if then := told(failed[-1], LIMITED):
         rate = tool.policy.rate
-        if not rate or rate.calls * float(then["seconds"]) > int(then["calls"]) * rate.seconds:
+        if not rate or rate.calls * then["seconds"] > then["calls"] * rate.seconds:
             return insight(ALLOW_MORE(), {})
         period = "minute" if rate.seconds == 60 else f"{rate.seconds:.0f}s"
         doubled = f"{2 * rate.calls}/{period}{' per caller' if rate.per_caller else ''}"

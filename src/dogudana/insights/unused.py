@@ -56,6 +56,7 @@ UNASKED = Phrase(
     "{tool} は常に、誰の確認もなく実行されるようになります。",
 )
 
+_STOOD = (ApprovalState.APPROVED, ApprovalState.SPENT, ApprovalState.EXPIRED)
 _NAME = re.compile(r"\w+(?:[-.]\w+)*", re.ASCII)
 _MAGNITUDES = {"amount", "quantity", "qty", "count", "total", "price", "cost", "size", "金額"}
 
@@ -113,7 +114,7 @@ def granted_approvals(evidence: Evidence) -> Iterator[Insight]:
             tool
             and tool.policy.needs_approval
             and count >= FEWEST_APPROVALS
-            and all(one.state is not ApprovalState.REJECTED for one in decisions)
+            and all(one.state in _STOOD for one in decisions)
         ):
             message = GRANTED(count=count, tool=name)
             advice, change, loosens = _relaxed(tool, decisions)
