@@ -6,7 +6,13 @@ from itertools import product
 import pytest
 
 from benchmarks.equal_shelves import comparisons
-from dogudana.evals.statistics import paired_p_value, wilson_interval
+from benchmarks.improve import share_written
+from dogudana.evals.statistics import (
+    detectable_gain,
+    paired_p_value,
+    threshold_of_try,
+    wilson_interval,
+)
 
 
 @pytest.mark.parametrize(("cases", "repeats"), [(20, 1), (60, 1), (30, 3)])
@@ -20,6 +26,16 @@ def test_a_real_gain_is_found_and_lies_in_its_interval():
     found = list(comparisons(random.Random(2), 300, 100, 1, gain=0.25))
     assert sum(each["significant"] and each["gain"] > 0 for each in found) / len(found) > 0.9
     assert sum(low <= 0.25 <= high for low, high in (e["interval"] for e in found)) >= 0.92 * 300
+
+
+@pytest.mark.parametrize(("cases", "tries"), [(40, 1), (24, 8)])
+def test_a_useless_proposal_is_written_at_most_one_time_in_twenty(cases, tries):
+    assert share_written(random.Random(3), 400, cases, tries) <= 0.05
+
+
+def test_the_gain_that_is_promised_beforehand_is_mostly_proved():
+    gain = detectable_gain(80, threshold_of_try(1))
+    assert 0.72 <= share_written(random.Random(4), 300, 80, 1, gain=gain, worse=0.05) <= 0.92
 
 
 def test_the_p_value_is_the_share_of_all_sign_flips_that_are_as_extreme():

@@ -29,3 +29,12 @@ def test_replies_are_replaced_and_grow_old(store_location, monkeypatch):
         assert evals.kept_replies(store, keys) == {}
         evals.record(store, report("a"))
     assert evals.kept_replies(store, keys) == {}
+
+
+def test_trials_are_found_by_shelf_whatever_their_reports_hold(store_location):
+    store = Store.at(store_location)
+    evals.record(store, report("a"))
+    for number, shelf in enumerate("aba"):
+        evals.record(store, report(shelf) | {"label": "\x00", "trial": {"number": number}})
+    assert evals.trials(store, "a") == [{"number": 0}, {"number": 2}]
+    assert evals.find(store, shelf="a", skip=2)[0]["report"] == report("a")

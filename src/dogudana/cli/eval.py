@@ -3,13 +3,14 @@
 import asyncio
 import math
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
 import click
 
-from dogudana.cli.eval_options import progress, say_estimate, show_blocks, with_runner
+from dogudana.cli.eval_options import CaseFiles, progress, say_estimate, show_blocks, with_runner
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import language, say, show_json
 from dogudana.core import JsonObject
@@ -61,13 +62,12 @@ def _share(_: click.Context, __: click.Parameter, text: str | None) -> float | N
 @click.option(
     "--min", "minimum", metavar="SHARE", callback=_share, help="Exit 1 below this, as 0.8."
 )
-@format_option()
+@format_option("html")
 @with_shelf(optional=True)
 @with_runner
 def command(
     shelf: Shelf,
-    files: Sequence[Path],
-    cases: Sequence[Case],
+    cases: CaseFiles,
     runner: Runner,
     against: str | None,
     minimum: float | None,
@@ -75,16 +75,27 @@ def command(
     output_format: str,
 ) -> None:
     """Ask a model each of the CASES, and score the tool and the arguments that it chooses."""
-    report = asyncio.run(_evaluate(shelf, cases, runner, against, only_estimate=estimate))
+    report = asyncio.run(_evaluate(shelf, cases.allowed, runner, against, only_estimate=estimate))
     if not estimate:
-        report["cases_file"] = ", ".join(map(str, files))
+        report |= cases.for_report(len(cases.allowed))
         report["id"] = tables.evals.record(shelf.store, report)
     if output_format == "json":
         show_json(report)
+    elif output_format == "html" and not estimate:
+        _show_page(report)
     elif not estimate:
         show_blocks(describe(report, language()))
     if minimum is not None and not estimate:
         _require_minimum(report, minimum)
+
+
+def _show_page(report: JsonObject) -> None:
+    # Only this format pays for importing the console.
+    from dogudana.console.pages.evals import view_of
+    from dogudana.console.standalone import render_standalone
+
+    view = view_of({"id": report["id"], "at": time.time(), "report": report})
+    click.echo(render_standalone(view.template, language(), view.values).encode())
 
 
 async def _evaluate(

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from dogudana.agent import chain_for
 from dogudana.cli.options import Command, Decorator, role_option
 from dogudana.cli.output import say, show, show_table
 from dogudana.config.settings import AgentSettings
-from dogudana.core import Tool
+from dogudana.core import JsonObject, Tool
 from dogudana.evals.cached_model import CachedModel
 from dogudana.evals.cases import Case, Match, read_cases
 from dogudana.evals.evaluation import Evaluation
@@ -58,15 +59,26 @@ tool_option: Decorator = click.option(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class CaseFiles:
+    names: str
+    allowed: Sequence[Case]
+    """Without the tasks, unless they may run."""
+    total: int
+
+    def for_report(self, asked: int) -> JsonObject:
+        return {"cases_file": self.names, "skipped": self.total - asked}
+
+
 def with_runner(command: Command) -> Command:
-    """Add CASES and the options of an eval, and pass `files`, `cases`, `runner`, `estimate`."""
+    """Add CASES and the options of an eval, and pass `cases`, `runner`, `estimate`."""
 
     @functools.wraps(command)
     def run(shelf: Shelf, files: Sequence[Path], tasks: bool, match: Match, **rest: Any) -> Any:
         cases = _cases(files, match, tasks=tasks)
         keys = ("model", "agent", "role", "repeats", "concurrency", "fresh")
         runner = _runner(shelf, **{key: rest.pop(key) for key in keys})
-        return command(shelf=shelf, files=files, cases=cases, runner=runner, **rest)
+        return command(shelf=shelf, cases=cases, runner=runner, **rest)
 
     count = click.IntRange(1, 1000)
     options = [
@@ -132,7 +144,7 @@ def progress(total: int, label: str = "") -> Iterator[Callable[[], None]]:
         yield functools.partial(bar.advance, bar.add_task(visible(label), total=total))
 
 
-def _cases(files: Sequence[Path], match: Match, *, tasks: bool) -> list[Case]:
+def _cases(files: Sequence[Path], match: Match, *, tasks: bool) -> CaseFiles:
     cases = read_cases(*files, match=match)
     allowed = [case for case in cases if tasks or not case.is_task]
     skipped = TASKS_SKIPPED(count=len(cases) - len(allowed))
@@ -140,7 +152,7 @@ def _cases(files: Sequence[Path], match: Match, *, tasks: bool) -> list[Case]:
         raise SetupError(skipped)
     if len(allowed) < len(cases):
         say(skipped)
-    return allowed
+    return CaseFiles(", ".join(map(str, files)), allowed, len(cases))
 
 
 def _runner(

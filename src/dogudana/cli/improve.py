@@ -9,6 +9,7 @@ import click
 
 from dogudana.agent import chain_for
 from dogudana.cli.eval_options import (
+    CaseFiles,
     chosen_tools,
     progress,
     say_estimate,
@@ -22,7 +23,6 @@ from dogudana.config.overlay_writer import write_overlays
 from dogudana.core import JsonObject
 from dogudana.evals.brief import write_brief
 from dogudana.evals.cached_model import CachedModel
-from dogudana.evals.cases import Case
 from dogudana.evals.evaluation import Evaluation
 from dogudana.evals.guard_check import successions
 from dogudana.evals.improve import TOKENS_A_POINT, Experiment, Proposer, require_answers
@@ -118,8 +118,7 @@ WRITTEN = Phrase("Wrote the overlays to {file}.", "オーバーレイを {file} 
 @with_runner
 def command(
     shelf: Shelf,
-    files: Sequence[Path],
-    cases: Sequence[Case],
+    cases: CaseFiles,
     runner: Runner,
     brief: bool,
     candidates: Sequence[Path],
@@ -139,7 +138,7 @@ def command(
 
     async def improve() -> JsonObject:
         async with shelf:
-            steps = _Steps(shelf, runner, Experiment(shelf, cases, runner), names, files)
+            steps = _Steps(shelf, runner, Experiment(shelf, cases.allowed, runner), names, cases)
             if texts:
                 return await steps.judge_files(texts, only_estimate=estimate)
             if brief:
@@ -166,7 +165,7 @@ class _Steps:
     runner: Runner
     experiment: Experiment
     names: Sequence[str]
-    files: Sequence[Path]
+    cases: CaseFiles
 
     async def brief(self, *, only_estimate: bool) -> JsonObject:
         plan = self._plan(None) | await say_estimate(self.runner, self.experiment.on_training())
@@ -256,7 +255,7 @@ class _Steps:
         evaluation = self.experiment.on_held_out(proposal)
         with progress(evaluation.size) as advance:
             measured = await evaluation.run(advance)
-        measured["cases_file"] = ", ".join(map(str, self.files))
+        measured |= self.cases.for_report(len(self.experiment.held_out))
         report = self.experiment.judge(proposal, measured)
         trial = report["trial"]
         outcome = PROVED if trial["kept"] else TOO_DEAR if trial["proved"] else NOT_PROVED

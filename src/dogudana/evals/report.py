@@ -8,6 +8,7 @@ from statistics import fmean
 from dogudana.core import JsonObject
 from dogudana.evals.runner import Attempt
 from dogudana.evals.statistics import SIGNIFICANCE, gain_interval, paired_p_value, wilson_interval
+from dogudana.evals.structured_output import definition_tokens
 from dogudana.models import Usage
 
 MEASURES: dict[str, Callable[[Attempt], bool]] = {
@@ -42,6 +43,7 @@ def summarize(attempts: Sequence[Attempt]) -> JsonObject:
         ],
         "rounds": fmean(attempt.rounds for attempt in scored),
         "tokens": asdict(usage_of(attempts)),
+        "definition_tokens": _definition_tokens(attempts),
         "cut_short": sum(attempt.cut_short for attempt in scored),
         "results": [_result(attempt) for attempt in scored],
         "unscored": [
@@ -72,6 +74,7 @@ def compare(ours: Sequence[Attempt], theirs: Sequence[Attempt]) -> JsonObject | 
     p_value = paired_p_value([sum(differences[c] for c in ids) for ids in clusters.values()])
     return {
         "cases": len(now),
+        "left_out": len(_by_case(ours)) - len(now),
         "gain": fmean(gains),
         "interval": gain_interval(gains),
         "p_value": p_value,
@@ -83,6 +86,13 @@ def compare(ours: Sequence[Attempt], theirs: Sequence[Attempt]) -> JsonObject | 
 
 def usage_of(attempts: Sequence[Attempt]) -> Usage:
     return sum((attempt.usage for attempt in attempts), Usage())
+
+
+def _definition_tokens(attempts: Sequence[Attempt]) -> int:
+    """Of the tools that a request carries, on average."""
+    offers = [attempt.prepared.offered for attempt in attempts]
+    tokens = {key: definition_tokens(tools) for key, tools in {id(o): o for o in offers}.items()}
+    return round(fmean(tokens[id(tools)] for tools in offers))
 
 
 def _by_case(attempts: Sequence[Attempt]) -> dict[str, list[Attempt]]:

@@ -9,7 +9,7 @@ from dogudana.evals.scoring import NOTHING
 from dogudana.text import Message, Phrase, shorten
 
 ROWS = 20
-"""How many rows a list has in text. JSON holds them all."""
+"""How many rows a list has in text, but for the cases that got worse. JSON holds them all."""
 
 HEADLINE = Phrase("Cases: {cases}. Model: {model}.", "ケース: {cases} 件。モデル: {model}。")
 REPEATED = Phrase("Each case was asked {repeats} times.", "各ケースを {repeats} 回ずつ尋ねました。")
@@ -22,6 +22,7 @@ MEASURES = {
 }
 ROUNDS = Phrase("Rounds a case", "平均ラウンド")
 TOKENS = Phrase("Tokens a case", "平均トークン")
+DEFINITIONS = Phrase("Tokens of definitions", "定義のトークン")
 COST = Phrase("Cost", "費用")
 INTERVALS = Phrase("In brackets, 95% confidence intervals.", "かっこ内は 95% 信頼区間です。")
 FAILURES = {
@@ -47,16 +48,34 @@ MORE = Phrase(
     "…ほか {count} 件。すべて見るには --format json を付けてください。",
 )
 GAIN = Phrase(
-    "{gain:+.1f} points ({low:+.1f} to {high:+.1f}): {better} better, {worse} worse, of {cases}.",
-    "{gain:+.1f} ポイント（{low:+.1f}〜{high:+.1f}）: "
+    "{ours} against {theirs}: {gain:+.1f} points ({low:+.1f} to {high:+.1f}). "
+    "{better} better, {worse} worse, of {cases}.",
+    "{theirs} に対して {ours} は {gain:+.1f} ポイント（{low:+.1f}〜{high:+.1f}）。"
     "{cases} 件中、改善 {better} 件、悪化 {worse} 件。",
+)
+PRICE = Phrase(
+    "{shelf} takes {tokens:+,.0f} tokens a case beside {other}, and its definitions {defined:+,}.",
+    "{shelf} のトークンは、{other} に比べてケースあたり {tokens:+,.0f}、定義は {defined:+,} です。",
+)
+UNPAIRED = Phrase(
+    "Cases left out of the comparison, since they were not scored on both shelves: {count}.",
+    "両方のシェルフで採点できなかったため、比較から除いたケース: {count} 件。",
+)
+NO_PAIRS = Phrase(
+    "No case was scored on both shelves, so they can't be compared.",
+    "両方のシェルフで採点できたケースがないため、比較できません。",
+)
+SKIPPED = Phrase(
+    "Cases in the file that were not asked: {count}.",
+    "ファイルにあって、尋ねていないケース: {count} 件。",
 )
 IS_BETTER = Phrase(
     "{winner} does better than {loser}, and that is unlikely to be chance (p = {p:.2g}).",
     "{winner} は {loser} より優れています。偶然とは考えにくい差です（p = {p:.2g}）。",
 )
 COULD_BE_CHANCE = Phrase(
-    "This could be chance (p = {p:.2g}). More cases would tell more than more repeats.",
+    "Neither wins. This could be chance (p = {p:.2g}). More cases would tell more than more repeats.",
+    "優劣はつきません。"
     "この差は偶然かもしれません（p = {p:.2g}）。見極めるには、反復よりケースを増やしてください。",
 )
 UNSCORED = Phrase(
@@ -85,8 +104,8 @@ def describe(report: JsonObject, language: Language) -> Iterator[Block]:
     other, comparison = report.get("against"), report.get("comparison")
     sides = [other, report] if other else [report]
     if other and comparison:
+        yield from _misses((WORSE, PROMPT, WHY), report, comparison["worse"], is_whole=True)
         yield from _misses((BETTER, PROMPT, WHY_BEFORE), other, comparison["better"])
-        yield from _misses((WORSE, PROMPT, WHY), report, comparison["worse"])
     else:
         yield from _misses((MISSED, PROMPT, WHY), report, [r["id"] for r in report["results"]])
     confused = [
@@ -107,7 +126,11 @@ def describe(report: JsonObject, language: Language) -> Iterator[Block]:
     yield _figures(sides, language)
     if other and comparison:
         yield ""
-        yield from verdict(comparison, report["label"], other["label"])
+        yield from _verdict(comparison, report, other)
+    elif other:
+        yield NO_PAIRS
+    if report["skipped"]:
+        yield SKIPPED(count=report["skipped"])
     for side in sides:
         if side["cut_short"]:
             yield CUT_SHORT(shelf=side["label"], count=side["cut_short"])
@@ -115,9 +138,11 @@ def describe(report: JsonObject, language: Language) -> Iterator[Block]:
             yield UNSCORED(shelf=side["label"], count=len(unscored), error=unscored[0]["error"])
 
 
-def verdict(comparison: JsonObject, ours: str | Phrase, theirs: str | Phrase) -> Iterator[Message]:
+def _verdict(comparison: JsonObject, ours: JsonObject, theirs: JsonObject) -> Iterator[Message]:
     low, high = comparison["interval"]
     yield GAIN(
+        ours=ours["label"],
+        theirs=theirs["label"],
         gain=100 * comparison["gain"],
         low=100 * low,
         high=100 * high,
@@ -125,11 +150,24 @@ def verdict(comparison: JsonObject, ours: str | Phrase, theirs: str | Phrase) ->
         worse=len(comparison["worse"]),
         cases=comparison["cases"],
     )
+    is_lost = comparison["significant"] and comparison["gain"] < 0
+    first, second = (theirs, ours) if is_lost else (ours, theirs)
     if comparison["significant"]:
-        winner, loser = (ours, theirs) if comparison["gain"] > 0 else (theirs, ours)
-        yield IS_BETTER(winner=winner, loser=loser, p=comparison["p_value"])
+        yield IS_BETTER(winner=first["label"], loser=second["label"], p=comparison["p_value"])
     else:
         yield COULD_BE_CHANCE(p=comparison["p_value"])
+    yield PRICE(
+        shelf=first["label"],
+        other=second["label"],
+        tokens=round(_tokens_a_case(first) - _tokens_a_case(second)),
+        defined=first["definition_tokens"] - second["definition_tokens"],
+    )
+    if comparison["left_out"]:
+        yield UNPAIRED(count=comparison["left_out"])
+
+
+def _tokens_a_case(side: JsonObject) -> float:
+    return float(sum(side["tokens"].values()) / len(side["results"]))
 
 
 def _figures(sides: Sequence[JsonObject], language: Language) -> Table:
@@ -141,7 +179,8 @@ def _figures(sides: Sequence[JsonObject], language: Language) -> Table:
         if any(failure in side["failures"] for side in sides):
             rows[heading] = [side["failures"].get(failure, 0) for side in sides]
     rows[ROUNDS] = [f"{side['rounds']:.1f}" for side in sides]
-    rows[TOKENS] = [f"{sum(s['tokens'].values()) / len(s['results']):,.0f}" for s in sides]
+    rows[TOKENS] = [f"{_tokens_a_case(side):,.0f}" for side in sides]
+    rows[DEFINITIONS] = [f"{side['definition_tokens']:,}" for side in sides]
     if sides[0]["cost"] is not None:
         rows[COST] = [f"${side['cost']:,.3f}" for side in sides]
     labels = [side["label"] for side in sides]
@@ -152,19 +191,23 @@ def _share(share: float, low: float, high: float) -> str:
     return f"{share:.1%} ({100 * low:.0f}–{100 * high:.0f})"
 
 
-def _misses(headings: Sequence[Phrase], side: JsonObject, ids: Sequence[str]) -> Iterator[Block]:
+def _misses(
+    headings: Sequence[Phrase], side: JsonObject, ids: Sequence[str], *, is_whole: bool = False
+) -> Iterator[Block]:
     missed = {result["id"]: result for result in reversed(side["results"]) if not result["ok"]}
     rows = [
         [case, shorten(" ".join(missed[case]["prompt"].split()), 40), missed[case]["reason"]]
         for case in dict.fromkeys(ids)
         if case in missed
     ]
-    return _listing(headings, rows)
+    return _listing(headings, rows, len(rows) if is_whole else ROWS)
 
 
-def _listing(headings: Sequence[Phrase], rows: Sequence[Sequence[object]]) -> Iterator[Block]:
+def _listing(
+    headings: Sequence[Phrase], rows: Sequence[Sequence[object]], most: int = ROWS
+) -> Iterator[Block]:
     if rows:
-        yield Table(headings, rows[:ROWS])
-        if len(rows) > ROWS:
-            yield MORE(count=len(rows) - ROWS)
+        yield Table(headings, rows[:most])
+        if len(rows) > most:
+            yield MORE(count=len(rows) - most)
         yield ""

@@ -40,7 +40,7 @@ replies = sa.Table(
 
 def record(store: Store, report: JsonObject) -> str:
     """Keep a report, as `eval --format json` prints it, and return its id."""
-    run_id = f"eval_{secrets.token_hex(4)}"
+    run_id = f"{'trial' if 'trial' in report else 'eval'}_{secrets.token_hex(4)}"
     copied = {key: report[key] for key in evals.c.keys() if key in report}  # noqa: SIM118
     with store.writing() as connection:
         connection.execute(
@@ -50,10 +50,11 @@ def record(store: Store, report: JsonObject) -> str:
     return run_id
 
 
-def find(store: Store, *, shelf: str | None = None, limit: int = 50) -> list[JsonObject]:
-    """The latest runs first, each with every column but its report."""
-    summary = (column for column in evals.c if column is not evals.c.report)
-    query = sa.select(*summary).order_by(evals.c.at.desc()).limit(limit)
+def find(
+    store: Store, *, shelf: str | None = None, skip: int = 0, limit: int = 50
+) -> list[JsonObject]:
+    """The latest runs first."""
+    query = evals.select().order_by(evals.c.at.desc()).offset(skip).limit(limit)
     if shelf:
         query = query.where(evals.c.shelf == shelf)
     with store.reading() as connection:
@@ -68,9 +69,10 @@ def get(store: Store, run_id: str) -> JsonObject | None:
 
 def trials(store: Store, shelf: str) -> list[JsonObject]:
     """The verdicts that `improve` has given on this shelf, oldest first."""
-    query = sa.select(evals.c.report["trial"]).where(evals.c.shelf == shelf).order_by(evals.c.at)
+    # Not by a JSON path, which PostgreSQL refuses to follow in a report that holds a NUL.
+    query = sa.select(evals.c.report).filter_by(shelf=shelf).where(evals.c.id.startswith("trial"))
     with store.reading() as connection:
-        return [trial for trial in connection.scalars(query) if trial]
+        return [report["trial"] for report in connection.scalars(query.order_by(evals.c.at))]
 
 
 def kept_replies(store: Store, keys: Collection[str]) -> dict[str, Json]:
