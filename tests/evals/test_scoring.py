@@ -201,3 +201,11 @@ def test_bfcl_matching_is_loose_unless_a_case_is_exact(tmp_path):
         prepare(tmp_path, server, [loose, exact])
         assert report_of("eval", "cases.jsonl")["accuracy"] == 0
         assert report_of("eval", "cases.jsonl", "--match", "bfcl")["accuracy"] == 0.5
+
+
+def test_a_garbled_call_is_not_rightly_no_call(tmp_path):
+    markup = '<tool_call>{"name": "pay", "arguments": {"amount": 5}}</tool_call>'
+    with ModelServer(then=markup) as server:
+        prepare(tmp_path, server, [case("Thanks.", None)])
+        for _ in ("asked", "cached"):
+            assert report_of("eval", "cases.jsonl")["failures"] == {"wrong_tool": 1}

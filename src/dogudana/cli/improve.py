@@ -255,7 +255,7 @@ class _Steps:
         evaluation = self.experiment.on_held_out(proposal)
         with progress(evaluation.size) as advance:
             measured = await evaluation.run(advance)
-        measured |= self.cases.for_report(len(self.experiment.held_out))
+        measured |= self.cases.for_report(len(self.experiment.held_out + self.experiment.training))
         report = self.experiment.judge(proposal, measured)
         trial = report["trial"]
         outcome = PROVED if trial["kept"] else TOO_DEAR if trial["proved"] else NOT_PROVED

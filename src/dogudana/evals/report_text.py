@@ -74,7 +74,8 @@ IS_BETTER = Phrase(
     "{winner} は {loser} より優れています。偶然とは考えにくい差です（p = {p:.2g}）。",
 )
 COULD_BE_CHANCE = Phrase(
-    "Neither wins. This could be chance (p = {p:.2g}). More cases would tell more than more repeats.",
+    "Neither wins. This could be chance (p = {p:.2g}). "
+    "More cases would tell more than more repeats.",
     "優劣はつきません。"
     "この差は偶然かもしれません（p = {p:.2g}）。見極めるには、反復よりケースを増やしてください。",
 )

@@ -13,9 +13,14 @@ from dogudana.evals.read_only_shelf import ReadOnlyShelf
 from dogudana.evals.scoring import Miss, PreparedCase, judge_reply, judge_task
 from dogudana.models import ModelsFailedError, Prompt, Reply, ToolCall, Turn, Usage
 from dogudana.shelf import Shelf
-from dogudana.text import shorten
+from dogudana.text import Phrase, shorten
 
 LONGEST_REASON = 240
+_GARBLED = ("malformed", "markup")
+
+GARBLED_CALL = Phrase(
+    "expected no tool, got a garbled call", "期待は呼び出しなし、実際は壊れた呼び出し"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +115,8 @@ class Runner:
             calls = read_only.scored_calls(reply.calls)
             if calls or not reply.calls or len(replies) > self.agent.max_rounds:
                 miss = judge_reply(prepared, calls)
+                if not (miss or calls) and reply.flaw and reply.flaw.kind in _GARBLED:
+                    miss = Miss(Failure.WRONG_TOOL, GARBLED_CALL())
                 return _attempt(read_only.shelf, prepared, repeat, replies, calls, miss)
             found = await read_only.look_for_tools(reply.calls)
             request = replace(request, history=[*request.history, reply, *found])
