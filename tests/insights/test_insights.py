@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import time
 import tomllib
 
 import pytest
@@ -349,3 +350,10 @@ def test_the_page_stands_alone_and_logged_text_stays_text(library, tmp_path):
     assert '<html lang="ja">' in page and "shelf.toml に反映する内容" in page
     assert "Ask &lt;script&gt;at" in page and page.count("&lt;i&gt;made_up_") == 120
     assert not re.search(r"<script|<i>|<link|href=|src=|url\(", page)
+
+
+async def test_a_yes_that_was_taken_back_shows_that_approval_is_needed(library):
+    for _ in range(10):
+        request(library.shelf, "charge_fine", "spent")
+    request(library.shelf, "charge_fine", "spent", revoked_at=time.time())
+    assert not await library.found("always-approved")

@@ -114,7 +114,7 @@ def granted_approvals(evidence: Evidence) -> Iterator[Insight]:
             tool
             and tool.policy.needs_approval
             and count >= FEWEST_APPROVALS
-            and all(one.state in _STOOD for one in decisions)
+            and all(one.state in _STOOD and not one.revoked_at for one in decisions)
         ):
             message = GRANTED(count=count, tool=name)
             advice, change, loosens = _relaxed(tool, decisions)
