@@ -209,20 +209,15 @@ def decide(
 
 def revoke(store: Store, id: str, by: str) -> Approval:
     """Take back an unspent yes, or a grant and any that says the same. Else raises `SetupError`."""
-    row, twin = approvals.c, approvals.alias().c
-    is_twin = sa.exists().where(
-        twin.id == storable(id),
-        twin.revoked_at.is_(None),
-        twin.binding == row.binding,
-        twin.scope == row.scope,
-        (row.scope == Scope.ALWAYS.value) | (twin.session == row.session),
-    )
-    is_unspent = (row.id == storable(id)) & (_state() == ApprovalState.APPROVED.value)
-    revoking = approvals.update().where(is_unspent | (_stands() & is_twin))
+    row = approvals.c
+    allows = (row.id == storable(id)) & (_state() == ApprovalState.APPROVED.value)
     with store.writing() as connection:
-        revoked = connection.execute(
-            revoking.values(revoked_by=storable(by), revoked_at=time.time())
-        ).rowcount
+        standing = approvals.select().where(row.id == storable(id), _stands())
+        if grant := connection.execute(standing).first():
+            same = _stands() & (row.binding == grant.binding) & (row.scope == grant.scope)
+            allows |= same if grant.scope == Scope.ALWAYS else same & (row.session == grant.session)
+        revoking = approvals.update().values(revoked_by=storable(by), revoked_at=time.time())
+        revoked = connection.execute(revoking.where(allows)).rowcount
     approval = _known(store, id)
     if not revoked:
         state = STATES[approval.state]
