@@ -96,4 +96,5 @@ def _over_http(shelf: Shelf, role: str | None, address: str) -> None:
         await service.serve(stop)
 
     with site.listen():
+        shelf.served_at = site.url
         asyncio.run(shutdown.run(shelf.serving(role), serve))

@@ -8,7 +8,7 @@ import secrets
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from dogudana.core import (
@@ -86,8 +86,8 @@ DO_NOT_INSIST = Phrase(
 class Gate:
     approver: Callable[[], Approver | None]
     expires_in: float | None
-    webhook: Webhook | str | None
-    launches: Mapping[str, str] = field(default_factory=dict)
+    webhook: Webhook | None
+    launches: Mapping[str, str]
     """A digest of what each server is started with."""
 
 
@@ -248,9 +248,8 @@ class _Request:
             now = tables.approvals.get(store, approval.id)
             return now is not None and now.state is ApprovalState.PENDING
 
-        if hook := self._gate.webhook:
-            hook = Webhook.of(hook, None, lambda: None) if isinstance(hook, str) else hook
-            hook.announce(approval, self._call.language, waits)
+        if self._gate.webhook:
+            self._gate.webhook.announce(approval, self._call.language, waits)
 
     def _new(self, previewed: str | None) -> Approval:
         call, now = self._call, time.time()
