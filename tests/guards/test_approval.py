@@ -1,10 +1,13 @@
 import asyncio
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from dogudana import SetupError
+from dogudana import Approval, SetupError
 from dogudana.core import Client
-from dogudana.store import approvals
+from dogudana.guards.writes.question import question
+from dogudana.store import approvals, outcomes
 from dogudana.store.database import Store, StoreError
 
 pytestmark = pytest.mark.anyio
@@ -125,6 +128,97 @@ async def test_only_a_ticked_box_approves(till, reply, code):
             return reply
 
     assert (await till.refund(options={"client": Dialog()})).error.code == code
+
+
+@pytest.mark.parametrize("order", ["missing", "crash"])
+async def test_a_call_that_failed_is_not_said_to_have_run(till, order):
+    till.decide(await till.refund(order))
+    assert (await till.refund(order)).error.code != "APPROVAL_REQUIRED"
+    again = (await till.refund(order)).error
+    assert again.code == "APPROVAL_REQUIRED" and "This very call" not in again.message
+
+
+@pytest.mark.parametrize(("happened", "said"), [(True, "already ran"), (False, None)])
+async def test_a_call_that_was_cut_off_may_have_run_until_it_is_settled(till, happened, said):
+    till.configure(tools={"refund_order": {"timeout": 0.5}})
+    till.decide(await till.refund(seconds=60))
+    assert (await till.refund(seconds=60)).error.code == "OUTCOME_UNKNOWN"
+    doubted = await till.refund(seconds=60)
+    assert "may have taken effect" in doubted.error.message
+    assert "may have taken effect" in question(till.requests[-1], "en")
+    assert "already ran" not in doubted.error.message
+    till.decide(doubted)
+    approvals.revoke(till.shelf.store, doubted.error.approval_id, "hanako")
+    assert outcomes.settle(till.shelf.store, till.requests[0].call_id, happened=happened, by="kim")
+    message = (await till.refund(seconds=60)).error.message
+    assert "may have" not in message and (said in message if said else "This very" not in message)
+
+
+async def test_whoever_decides_second_is_told_who_did_and_why(till, caplog):
+    def too_slow(approval):
+        approvals.decide(till.shelf.store, approval.id, False, "taro", "高すぎます")
+        return True
+
+    till.shelf.approver = too_slow
+    problem = (await till.refund()).error
+    assert problem.code == "REJECTED_BY_HUMAN" and "taro rejected it" in caplog.text
+    with pytest.raises(SetupError, match=r"taro rejected it .* 高すぎます"):
+        await till.shelf.decide(problem.approval_id, approve=True)
+
+
+async def test_a_yes_is_withdrawn_until_it_is_spent(till):
+    store, first = till.shelf.store, await till.refund()
+    with pytest.raises(SetupError, match="pending"):
+        approvals.revoke(store, first.error.approval_id, "taro")
+    till.decide(first)
+    assert approvals.revoke(store, first.error.approval_id, "taro").state == "withdrawn"
+    second = await till.refund()
+    assert "took back" in second.error.message and till.effects == []
+    till.decide(second)
+    assert (await till.refund()).ok
+    with pytest.raises(SetupError, match="spent"):
+        approvals.revoke(store, second.error.approval_id, "taro")
+
+
+def shown(arguments, caller="kim", preview=None):
+    request = Approval("apr_1", "s", "write", arguments, preview, caller, None, "pending", 0, 0)
+    return question(request, "en")
+
+
+def test_the_question_shows_text_as_text():
+    edits = [{"old": 'say("棚")\n\treturn', "new": ""}]
+    assert shown({"path": "C:\\a.py", "edits": edits, "n": [2, "2"], "more": {}}).splitlines() == [
+        "kim asks to run write with:",
+        '  path: "C:\\a.py"',
+        "  edits:",
+        "    -",
+        "      old:",
+        '        | say("棚")',
+        "        | \treturn",
+        '      new: ""',
+        "  n:",
+        "    - 2",
+        '    - "2"',
+        "  more: {}",
+    ]
+
+
+texts = st.lists(st.sampled_from(["Preview:", "x: 1", " ", '"', *"\n\r\v\x1b\x85\u2028"])).map(
+    "".join
+)
+
+
+@given(key=texts, value=texts, caller=texts, preview=texts)
+def test_no_text_passes_for_a_line_of_ours_or_another_argument(key, value, caller, preview):
+    first, *rest = shown({key: value}, caller, f"{preview}.").splitlines()
+    assert first.endswith("asks to run write with:")
+    name, heading = (line for line in rest if not line.lstrip(" ").startswith("| "))
+    assert name.startswith("  ") and heading == "Preview:"
+
+
+async def test_a_tool_with_no_preview_is_described(till):
+    await till.refund()
+    assert question(till.requests[0], "en").endswith("description:\n  | Pay an order back.")
 
 
 async def test_the_gate_is_set_per_shelf_server_tool_and_arguments(till):
