@@ -3,7 +3,7 @@
 
 const POLL_MILLISECONDS = 2000;
 const PATIENCE = 20000;
-const NOTICE_MILLISECONDS = 15000;
+const NOTICE_MILLISECONDS = 10000;
 const title = document.title;
 
 function localiseTimes(root) {
@@ -160,6 +160,8 @@ const list = document.getElementById("requests");
 if (list) {
   restoreDrafts(document);
   document.addEventListener("submit", send);
+  const said = document.getElementById("said");
+  said.addEventListener("click", () => said.replaceChildren());
   document.addEventListener("input", ({ target }) => {
     if (target.name === "reason") sessionStorage.setItem(draftKey(target), target.value);
     countSelected();
