@@ -49,7 +49,7 @@ def test_the_approval_journey(run, tmp_path):
         (False, "APPROVAL_REQUIRED"),
         (True, None),
     ]
-    assert "成功" in run("log", "--lang", "ja").stdout
+    assert "実行済み" in run("log", "--lang", "ja").stdout
     assert "Deleted 2 " in run("prune", "--older-than", "0.001s").stdout
 
 

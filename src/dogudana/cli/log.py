@@ -81,7 +81,8 @@ def _show_one(shelf: Shelf, id: str, output_format: str) -> None:
     if output_format == "json":
         show_json(_as_json(row), one_line=True)
         return
-    for name, value in _as_json(row).items():
+    outcome = outcomes.meaning(row["outcome"], row["settled_by"]).say(shelf.language)
+    for name, value in (_as_json(row) | {"outcome": outcome}).items():
         if value is not None:
             show(f"{name}: {value if isinstance(value, str) else compact(value)}")
 
