@@ -92,7 +92,7 @@ def list_(shelf: Shelf, everything: bool, output_format: str) -> None:
         say(NONE_WAITING(place=store.place))
 
 
-_ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
+_ids = click.argument("id", nargs=-1, required=True, metavar="ID...")
 _reason = click.option(
     "--reason", metavar="TEXT", help="Why. The model is told that of a rejection."
 )
@@ -107,7 +107,7 @@ _reason = click.option(
 @with_shelf(optional=True)
 def approve(
     shelf: Shelf,
-    ids: Sequence[str],
+    id: Sequence[str],
     session: bool,
     always: bool,
     reason: str | None,
@@ -118,7 +118,7 @@ def approve(
         raise SetupError(ONE_SCOPE())
     scope = Scope.ALWAYS if always else Scope.SESSION if session else Scope.ONCE
     decide = partial(approvals.decide, approve=True, by=os_user(), reason=reason, scope=scope)
-    _each(shelf, ids, decide, APPROVED if scope is Scope.ONCE else GRANTED, output_format)
+    _each(shelf, id, decide, APPROVED if scope is Scope.ONCE else GRANTED, output_format)
 
 
 @command.command()
@@ -126,19 +126,19 @@ def approve(
 @_reason
 @format_option()
 @with_shelf(optional=True)
-def reject(shelf: Shelf, ids: Sequence[str], reason: str | None, output_format: str) -> None:
+def reject(shelf: Shelf, id: Sequence[str], reason: str | None, output_format: str) -> None:
     """Refuse the call of each request."""
     decide = partial(approvals.decide, approve=False, by=os_user(), reason=reason)
-    _each(shelf, ids, decide, REJECTED, output_format)
+    _each(shelf, id, decide, REJECTED, output_format)
 
 
 @command.command()
 @_ids
 @format_option()
 @with_shelf(optional=True)
-def revoke(shelf: Shelf, ids: Sequence[str], output_format: str) -> None:
+def revoke(shelf: Shelf, id: Sequence[str], output_format: str) -> None:
     """Take back a standing approval, or one whose call has not run."""
-    _each(shelf, ids, partial(approvals.revoke, by=os_user()), REVOKED, output_format)
+    _each(shelf, id, partial(approvals.revoke, by=os_user()), REVOKED, output_format)
 
 
 @command.command()
