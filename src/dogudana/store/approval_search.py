@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from dogudana.core import Approval
 from dogudana.store import keys
-from dogudana.store.approvals import _OPEN, _read, _select, _state, approvals
+from dogudana.store.approvals import OPEN, approvals, from_row, select_all, state_now
 from dogudana.store.database import Store, containing, storable
 
 _SEARCHED = ("id", "tool", "arguments", "preview", "caller", "decided_by", "reason")
@@ -26,7 +26,7 @@ class Query:
         columns = [approvals.c[name] for name in _SEARCHED]
         return [
             *([] if self.shelf is None else [approvals.c.shelf == self.shelf]),
-            _state().in_([str(state) for state in self.states]),
+            state_now().in_([str(state) for state in self.states]),
             *(containing(word, *columns) for word in self.text.split()),
         ]
 
@@ -42,7 +42,7 @@ def search(
 ) -> list[Approval]:
     """`after` is the id of the last request of the page before."""
     order = (approvals.c.requested_at, approvals.c.id)
-    page = _select().where(*query.conditions).limit(limit)
+    page = select_all().where(*query.conditions).limit(limit)
     page = page.order_by(*(column.desc() if newest_first else column for column in order))
     with store.reading() as connection:
         if after:
@@ -51,21 +51,21 @@ def search(
                 return []
             place, end = sa.tuple_(*order), tuple(last)
             page = page.where(place < end if newest_first else place > end)
-        return [_read(row) for row in connection.execute(page)]
+        return [from_row(row) for row in connection.execute(page)]
 
 
 def each(store: Store, shelf: str | None, ids: Sequence[str]) -> list[Approval]:
-    wanted = _select().where(approvals.c.id.in_([storable(id) for id in ids]))
+    wanted = select_all().where(approvals.c.id.in_([storable(id) for id in ids]))
     wanted = wanted.order_by(approvals.c.requested_at)
     with store.reading() as connection:
-        found = [_read(row) for row in connection.execute(wanted)]
+        found = [from_row(row) for row in connection.execute(wanted)]
     return [approval for approval in found if shelf in (None, approval.shelf)]
 
 
 def key_holders(store: Store, ids: Sequence[str]) -> dict[str, str]:
     """For each open request whose once-key a call has taken since: that call's id."""
     wanted = sa.select(approvals.c.id, approvals.c.once_key).where(
-        approvals.c.id.in_(ids), approvals.c.once_key.is_not(None), _state().in_(_OPEN)
+        approvals.c.id.in_(ids), approvals.c.once_key.is_not(None), state_now().in_(OPEN)
     )
     with store.reading() as connection:
         key_of = dict(connection.execute(wanted).all())
@@ -76,7 +76,7 @@ def key_holders(store: Store, ids: Sequence[str]) -> dict[str, str]:
 def rivals(store: Store, shelf: str | None, ids: Sequence[str]) -> dict[str, str]:
     """For each of these requests, another open one for the same once-key. One alone can run."""
     open_ones = sa.select(approvals.c.id, approvals.c.once_key).where(
-        *Query(shelf, _OPEN).conditions, approvals.c.once_key.is_not(None)
+        *Query(shelf, OPEN).conditions, approvals.c.once_key.is_not(None)
     )
     with store.reading() as connection:
         key_of = dict(connection.execute(open_ones).all())

@@ -105,7 +105,7 @@ SCOPES = {
 }
 
 _FIELDS = [f.name for f in fields(Approval) if f.name not in ("state", "scope", "scopes")]
-_OPEN = (ApprovalState.PENDING.value, ApprovalState.APPROVED.value)
+OPEN = (ApprovalState.PENDING.value, ApprovalState.APPROVED.value)
 _NO_HISTORY = Phrase("", "")
 
 
@@ -154,8 +154,8 @@ class Grant:
 
 def get(store: Store, id: str) -> Approval | None:
     with store.reading() as connection:
-        row = connection.execute(_select().where(approvals.c.id == storable(id))).first()
-    return _read(row) if row else None
+        row = connection.execute(select_all().where(approvals.c.id == storable(id))).first()
+    return from_row(row) if row else None
 
 
 def find(
@@ -166,13 +166,13 @@ def find(
     limit: int | None = None,
 ) -> list[Approval]:
     """The newest first."""
-    query = _select().order_by(approvals.c.requested_at.desc()).limit(limit)
+    query = select_all().order_by(approvals.c.requested_at.desc()).limit(limit)
     if shelf is not None:
         query = query.where(approvals.c.shelf == shelf)
     if states is not None:
-        query = query.where(_state().in_([str(state) for state in states]))
+        query = query.where(state_now().in_([str(state) for state in states]))
     with store.reading() as connection:
-        return [_read(row) for row in connection.execute(query)]
+        return [from_row(row) for row in connection.execute(query)]
 
 
 def decide(
@@ -210,7 +210,7 @@ def decide(
 def revoke(store: Store, id: str, by: str) -> Approval:
     """Take back an unspent yes, or a grant and any that says the same. Else raises `SetupError`."""
     row = approvals.c
-    allows = (row.id == storable(id)) & (_state() == ApprovalState.APPROVED.value)
+    allows = (row.id == storable(id)) & (state_now() == ApprovalState.APPROVED.value)
     with store.writing() as connection:
         standing = approvals.select().where(row.id == storable(id), _stands())
         if grant := connection.execute(standing).first():
@@ -247,7 +247,7 @@ def grants(store: Store, shelf: str | None = None) -> list[Grant]:
         calls.c.tool == approvals.c.tool,
         calls.c.ok.is_(None) | (calls.c.attempts > 0),
     )
-    query = _select().where(_stands()).order_by(approvals.c.decided_at)
+    query = select_all().where(_stands()).order_by(approvals.c.decided_at)
     for name, figure in (("uses", sa.func.count()), ("last_used_at", sa.func.max(calls.c.at))):
         query = query.add_columns(
             sa.select(figure).select_from(calls).where(is_use).scalar_subquery().label(name)
@@ -255,7 +255,9 @@ def grants(store: Store, shelf: str | None = None) -> list[Grant]:
     if shelf is not None:
         query = query.where(approvals.c.shelf == shelf)
     with store.reading() as connection:
-        return [Grant(_read(row), row.uses, row.last_used_at) for row in connection.execute(query)]
+        return [
+            Grant(from_row(row), row.uses, row.last_used_at) for row in connection.execute(query)
+        ]
 
 
 def grant_for(connection: sa.Connection, asker: Asker) -> Approval | None:
@@ -265,9 +267,9 @@ def grant_for(connection: sa.Connection, asker: Asker) -> Approval | None:
     reaches = approvals.c.scope == Scope.ALWAYS.value
     if asker.session:
         reaches |= approvals.c.session == asker.session
-    query = _select().where(approvals.c.binding == asker.binding, _stands(), reaches)
+    query = select_all().where(approvals.c.binding == asker.binding, _stands(), reaches)
     row = connection.execute(query.order_by(approvals.c.decided_at.desc()).limit(1)).first()
-    return _read(row) if row else None
+    return from_row(row) if row else None
 
 
 def end_session(store: Store, session: str) -> None:
@@ -278,12 +280,12 @@ def end_session(store: Store, session: str) -> None:
 def latest(connection: sa.Connection, fingerprint: str) -> Latest | None:
     """The request for this very call that counts: the open one, else the newest."""
     query = (
-        _select()
+        select_all()
         .where(approvals.c.fingerprint == fingerprint)
-        .order_by(_state().in_(_OPEN).desc(), approvals.c.requested_at.desc())
+        .order_by(state_now().in_(OPEN).desc(), approvals.c.requested_at.desc())
     )
     row = connection.execute(query.limit(1)).first()
-    return Latest(_read(row), row.answered_at) if row else None
+    return Latest(from_row(row), row.answered_at) if row else None
 
 
 def add(
@@ -357,7 +359,7 @@ def note_answered(store: Store, id: str) -> None:
 def prune(store: Store, shelf: str | None, before: float) -> int:
     """An open request and a grant that stands stay, however old."""
     old = approvals.delete().where(
-        approvals.c.requested_at < before, _state().not_in(_OPEN), ~_stands()
+        approvals.c.requested_at < before, state_now().not_in(OPEN), ~_stands()
     )
     with store.writing() as connection:
         return connection.execute(
@@ -379,12 +381,12 @@ def _stands() -> sa.ColumnElement[bool]:
 
 
 def _moving(id: str, old: ApprovalState, new: ApprovalState) -> sa.Update:
-    movable = approvals.update().where(approvals.c.id == id, _state() == old.value)
+    movable = approvals.update().where(approvals.c.id == id, state_now() == old.value)
     return movable.values(state=new.value)
 
 
-def _state() -> sa.ColumnElement[str]:
-    is_open = approvals.c.state.in_(_OPEN)
+def state_now() -> sa.ColumnElement[str]:
+    is_open = approvals.c.state.in_(OPEN)
     return sa.case(
         (is_open & approvals.c.revoked_at.is_not(None), ApprovalState.WITHDRAWN.value),
         (is_open & (approvals.c.expires_at <= time.time()), ApprovalState.EXPIRED.value),
@@ -392,11 +394,11 @@ def _state() -> sa.ColumnElement[str]:
     )
 
 
-def _select() -> sa.Select[Any]:
-    return sa.select(approvals, _state().label("state_now"))
+def select_all() -> sa.Select[Any]:
+    return sa.select(approvals, state_now().label("state_now"))
 
 
-def _read(row: sa.Row[Any]) -> Approval:
+def from_row(row: sa.Row[Any]) -> Approval:
     return Approval(
         state=ApprovalState(row.state_now),
         scope=Scope(row.scope or Scope.ONCE),
