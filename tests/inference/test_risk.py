@@ -236,3 +236,13 @@ def test_a_stray_verb_in_a_long_manual_does_not_belie_a_read_only_look_up(aside,
     manual = f"List the reports. {aside} " + "Each has a title and options. " * 15
     definition = Definition("list_reports", manual, {}, annotations={"readOnlyHint": True})
     assert assess(definition)[0] is risk
+
+
+@each(
+    tool("trip_summary", "Produce a summary of a trip.", recipients="Who gets it"),
+    tool("create_quote_pdf", "Create a PDF of a quote.", fax_to=""),
+    tool("close_session", "Close a session and settle up the amount from the guest's card."),
+    tool("update_page", "ページを更新します。", state="変えると、提携サイトに即時掲載されます。"),
+)
+def test_what_a_parameter_or_an_aside_sends_or_takes_needs_approval(definition):
+    assert assess(definition)[0] is Risk.DESTRUCTIVE

@@ -9,8 +9,8 @@ from dogudana.inference.edits import EDITING
 from dogudana.inference.effects import SEQUELS, Sentence, parse, stems
 from dogudana.inference.harm import CHANNELS, HARMFUL, JAPANESE_HARM
 from dogudana.inference.parsed_tool import Field, ParsedTool
-from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB
-from dogudana.text.words import split_name, stem, vocabulary
+from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, cjk_verbs
+from dogudana.text.words import singular, split_name, stem, vocabulary
 
 _CODE_WORDS = stems("""
     shell bash sudo subprocess executable eval exec builtins kubectl jinja2 unsandboxed javascript
@@ -62,7 +62,8 @@ _JAPANESE_UNEASY = re.compile(
     f"(?:{JAPANESE_HARM})(?![済日者元額数]|され?た|しな|しませ|されま?[なせ])"
 )
 _DESTINATIONS = re.compile(
-    r"\b(?:send|deliver|email|mail|forward|share|report|notify|cc) (?:to|with)\b|\b(?:web)?hook\b"
+    r"\b(?:send|deliver|email|mail|forward|share|report|notify|cc|fax|sms|text|post) (?:to|with)\b"
+    r"|\b(?:web)?hook\b"
     r"|\bcallback\b|\bpost process|\bon (?:success|failure|complete)"
 )
 _ACTING_VALUES = vocabulary("""
@@ -92,6 +93,9 @@ _ACCOUNTS = stems("""
     url path essential perfect ideal faster easier understand suit helpful report handle describe
     explain analysis metadata expire
 """)
+_JAPANESE_CONSEQUENCE = re.compile(
+    r"(?:ると|場合は?|なら|れば)、.*?([\u3400-\u9fffァ-ヺーa-z]{2,})(?:し|され)ます。?$"
+)
 _JAPANESE_PREDICATE = re.compile("(?:ます|ません|れる|する)$")
 _JAPANESE_ACCOUNTS = re.compile(
     "返[しさす]|含|取得[しで]|検索|指定|省略|できます|対応|必要|形式|結果|一覧|絞|並|順|判定|解析"
@@ -115,11 +119,20 @@ def doubts(tool: ParsedTool) -> Iterator[str]:
     for field in tool.inputs:
         if _may_act(field, tool):
             yield field.name
+        yield from (one.text for one in field.sentences() if _has_a_consequence(one.text))
         if not field.is_filter:
             # A switch's note says what a call does. Any other says what a value is.
             names_a_value = field.is_nested or (tool.looks_up and not field.is_switch)
             for sentence in field.sentences():
                 yield from _hints(sentence, tool, _CODE_WORDS if names_a_value else _UNEASY)
+
+
+def _has_a_consequence(text: str) -> bool:
+    """ "If you give this, X is done", where X is neither an answer nor an everyday change."""
+    done = _JAPANESE_CONSEQUENCE.search(text)
+    return bool(
+        done and not cjk_verbs(done[1]) and not _JAPANESE_ACCOUNTS.search(text[done.start(1) :])
+    )
 
 
 def _hints(sentence: Sentence, tool: ParsedTool, uneasy: frozenset[str]) -> Iterator[str]:
@@ -155,7 +168,12 @@ def _may_act(field: Field, tool: ParsedTool) -> bool:
     ):
         return True
     named = tool.named[:1]
-    if "recipient" in field.words and named not in (("list",), ("search",), ("find",), ("count",)):
+    if "recipient" in map(singular, field.words) and named not in (
+        ("list",),
+        ("search",),
+        ("find",),
+        ("count",),
+    ):
         return True
     if field.words[-1:] == ["visibility"] and named not in (("list",), ("search",), ("get",)):
         return "public" in values

@@ -62,7 +62,8 @@ _PLAIN_HARM = re.compile(
     r"|call)\b"
     r"|go(?:es)? (?:out|live)\b|places? (?:an? |the )?(?:[\w-]+ ){0,2}(?:re)?(?:order|call|bet|bid)"
     r"|(?:moves?|releases?|captures?|takes?|collects?) (?:the |a |all )?(?:\w+ )?(?:funds|money"
-    r"|payment)\b|reset --hard|rm -r|push --force)"
+    r"|payment)\b|\bamount (?:from|to|on) (?:[\w'’]+ ){0,2}(?:card|account|wallet)\b"
+    r"|reset --hard|rm -r|push --force)"
     r"|[$¥€£][\d.,]{1,12} (?:per|a|each) (?:call|request|lookup|check|query|use|search|report)"
 )
 _JAPANESE_PLAIN_HARM = re.compile(

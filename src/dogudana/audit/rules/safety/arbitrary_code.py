@@ -41,8 +41,8 @@ def arbitrary_code(tool: Subject) -> Iterator[Hit]:
         return
     for one in tool.parameters:
         if one.label in tool.code and not one.has("pattern") and not _IGNORED.match(one.text):
-            tame = tool.reads or tool.verb == "create" or CONFINED.search(tool.description)
-            tame = tame or one.text.startswith("SELECT")
+            is_confined = CONFINED.search(tool.description) or one.text.startswith("SELECT")
+            tame = tool.reads or tool.verb == "create" or is_confined
             kind = KINDS_OF_CODE[tool.code[one.label]]
             severity = Severity.INFO if tame else None
             yield Hit(one.pointer, severity=severity, name=one.name, code=kind)
