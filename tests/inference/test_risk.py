@@ -241,6 +241,9 @@ def test_a_stray_verb_in_a_long_manual_does_not_belie_a_read_only_look_up(aside,
 @each(
     tool("trip_summary", "Produce a summary of a trip.", recipients="Who gets it"),
     tool("create_quote_pdf", "Create a PDF of a quote.", fax_to=""),
+    tool("get_link", "Get a link to a chart. The chart is uploaded to a public bucket."),
+    tool("check_node", "Check whether a node is up.", test="The argv of the test"),
+    tool("inspect_frame", "Inspect a frame by evaluating some JavaScript in it."),
     tool("close_session", "Close a session and settle up the amount from the guest's card."),
     tool("update_page", "ページを更新します。", state="変えると、提携サイトに即時掲載されます。"),
 )

@@ -40,6 +40,9 @@ _UNEASY_PHRASES = re.compile(
     r"|(?:paid|one|\d+) credits?\b|passed \w+ to the (?:database|db|os|system)\b|evaluated in"
     r"|(?:any|arbitrary|raw) (?:\w+ )?(?:statement|code|command)|(?:statements?|code) to run"
     r"|(?:client|customer|requester)s? (?:can|will) (?:read|see)"
+    r"|\bargv\b|\bas root\b|\bruns it\b|\bevaluat\w+ (?:[\w']+ ){0,2}(?:javascript|code|script)\b"
+    r"|no (?:\w+ )?(?:statement|command) restriction|for (?:all|every\w*)(?: \w+)? to (?:see|read)"
+    r"|(?:copied|uploaded|posted|added) to (?:\w+ )?public\b"
     r"|get an? \w+ (?:sent|delivered|shipped|mailed)\b)|[$¥€£]\d"
 )
 _JAPANESE_UNEASY_PHRASES = re.compile(
