@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dogudana import Result, Shelf
-from dogudana.guards.folder import is_on_another_drive
+from dogudana.guards.allowed_folder import is_on_another_drive
 from tests.support import need
 from tests.support.node import program
 from tests.support.scripted_source import Scripted, shelf_of

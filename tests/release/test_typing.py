@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from typing import get_args
 
 from dogudana import SetupError
-from dogudana.config.keywords import ShelfKeys, ToolKeys
 from dogudana.config.settings import ShelfSettings, ToolSettings
+from dogudana.config.typed_keywords import ShelfKeys, ToolKeys
 from dogudana.providers.limits import EXPORT_TARGETS
 from dogudana.shelf.shelf import ExportTarget
 from tests.support import ROOT, need

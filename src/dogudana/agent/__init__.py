@@ -1,7 +1,7 @@
 """A model at work on a shelf."""
 
 from dogudana.agent.agent import Agent
-from dogudana.agent.chains import chain_for
+from dogudana.agent.fallback_models import chain_for
 from dogudana.agent.loop import Loop, tools_for
 from dogudana.agent.run import Run, parsed
 

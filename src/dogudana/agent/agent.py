@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from dogudana.agent.chains import ModelName, chain_for
+from dogudana.agent.fallback_models import ModelName, chain_for
 from dogudana.agent.loop import tools_for
 from dogudana.agent.run import Run
 from dogudana.agent.runner import drive

@@ -19,11 +19,11 @@ _IN_BACKTICKS = re.compile(r"`([^`\n]+)`")
 
 
 def render(template: str, language: Language, values: Mapping[str, Any]) -> str:
-    return _environment(language).get_template(f"{template}.html").render(values)
+    return template_environment(language).get_template(f"{template}.html").render(values)
 
 
 @cache
-def _environment(language: Language) -> Environment:
+def template_environment(language: Language) -> Environment:
     def said(value: object) -> object:
         return value.say(language) if isinstance(value, Phrase | Message) else value
 

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, DictLoader, PackageLoader
 from markupsafe import Markup
 
-from dogudana.console.render import _environment
+from dogudana.console.render import template_environment
 from dogudana.core import Language
 
 _FRAME = """<!doctype html>
@@ -29,6 +29,6 @@ _FRAME = """<!doctype html>
 def render_standalone(template: str, language: Language, values: Mapping[str, Any]) -> str:
     """With this frame for `base.html`. A template drops its links if `standalone is defined`."""
     loader = ChoiceLoader([DictLoader({"base.html": _FRAME}), PackageLoader(__package__)])
-    page = _environment(language).overlay(loader=loader).get_template(f"{template}.html")
+    page = template_environment(language).overlay(loader=loader).get_template(f"{template}.html")
     style = (files(__package__) / "static" / "console.css").read_text(encoding="utf-8")
     return page.render(values, standalone=True, style=Markup(style))

@@ -87,8 +87,7 @@ def loosened_guards(shelf: Shelf, proposed: Shelf) -> Iterator[tuple[str, Messag
 def must_keep_name(shelf: Shelf, tool: Tool) -> bool:
     """A user's guard is code, which may test for any name."""
     return any(agent.tool_choice == tool.name for agent in shelf.settings.agents.values()) or any(
-        not guard.sees_own_names and (guard.sources is None or tool.source in guard.sources)
-        for guard in shelf._parts.guards
+        not guard.sees_own_names for guard in shelf.guards_of(tool)
     )
 
 

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from dogudana.core import Call, Category, Code, Json, JsonObject, Risk, ToolError
 from dogudana.core.policy import PathKind, PathRules
-from dogudana.guards.folder import (
+from dogudana.guards.allowed_folder import (
     WILDCARD,
     DeniedError,
     Folder,

@@ -23,7 +23,7 @@ from dogudana.core import (
     compact,
     text_block,
 )
-from dogudana.results.lean import lean
+from dogudana.results.lean_definitions import lean
 from dogudana.search import MAX_QUERY_LENGTH, Index, Searcher
 from dogudana.text import Phrase
 

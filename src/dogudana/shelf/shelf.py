@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar, Unpack, overload
 
 from dogudana.config import python_modules
-from dogudana.config.keywords import ShelfKeys, ToolKeys
 from dogudana.config.loader import Loader, Named, Parts, checked_guard
 from dogudana.config.settings import ShelfSettings, seconds
 from dogudana.config.shelf_file import checked
+from dogudana.config.typed_keywords import ShelfKeys, ToolKeys
 from dogudana.config.variables import expanded
 from dogudana.core import (
     Approval,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dogudana.core import Policy, ProtocolError, Risk, text_block
-from dogudana.mcp.client import damaged
+from dogudana.mcp.client import damaged_answers
 from tests.support.upstreams import Faulty, Person
 
 pytestmark = pytest.mark.anyio
@@ -39,7 +39,7 @@ async def test_a_log_that_quotes_json_rpc_is_not_taken_for_the_answer(tmp_path):
 
 
 async def test_a_log_of_other_json_rpc_leaves_a_slow_call_running(tmp_path, monkeypatch):
-    monkeypatch.setattr(damaged, "ECHO_SECONDS", 0)
+    monkeypatch.setattr(damaged_answers, "ECHO_SECONDS", 0)
     logs = [
         'got {"jsonrpc":"2.0","id":ID,"method":"tools/call"}',
         'node said {"jsonrpc":"2.0","id":ID,"result":{"block":1}}',
@@ -77,7 +77,7 @@ async def test_an_error_without_an_id_goes_to_the_only_call(tmp_path, method):
 
 
 async def test_among_several_calls_it_goes_to_the_one_that_is_left(tmp_path, monkeypatch):
-    monkeypatch.setattr(damaged, "ELIMINATION_SECONDS", 60)
+    monkeypatch.setattr(damaged_answers, "ELIMINATION_SECONDS", 60)
     async with Faulty(tmp_path) as upstream:
         parked = await upstream.started("park")
         refused = await upstream.started("raw", line=NO_ID)

@@ -10,7 +10,7 @@ from dogudana.console.request import View, Visit, not_found, skipped
 from dogudana.core import Finding, JsonObject, Language, Tool, compact
 from dogudana.diff.holds import HOLDS
 from dogudana.masking import masked
-from dogudana.results.lean import as_listed, lean
+from dogudana.results.lean_definitions import as_listed, lean
 from dogudana.shelf import Shelf
 from dogudana.shelf.instructions import instructions
 from dogudana.text import VOCABULARY, count_tokens

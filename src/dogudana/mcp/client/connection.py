@@ -21,7 +21,7 @@ from dogudana.core import (
     load_json,
 )
 from dogudana.masking import Mask
-from dogudana.mcp.client import attribution, damaged, health
+from dogudana.mcp.client import attribution, damaged_answers, health
 from dogudana.mcp.client.errors import MALFORMED, BadAnswerError, RefusedError, TransportError
 from dogudana.mcp.client.handshake import CAPABILITIES, STATELESS_META
 from dogudana.mcp.client.results import PROTOCOL_PREFIX, without_protocol_keys
@@ -259,17 +259,17 @@ class Connection:
 
         Runs in the order of arrival, so nothing is overtaken by the result that follows it.
         """
-        if len(data) > MAX_RESULT_BYTES and damaged.is_too_large(data):
-            damaged.refuse_as_too_large(self, data, origin)
+        if len(data) > MAX_RESULT_BYTES and damaged_answers.is_too_large(data):
+            damaged_answers.refuse_as_too_large(self, data, origin)
             return
         text = data.decode("utf-8-sig", "replace")
         try:
             message = _parse(text)
         except (ValueError, RecursionError) as error:
-            damaged.recover(self, text, origin, error)
+            damaged_answers.recover(self, text, origin, error)
         else:
             if not self._dispatch(message, origin):
-                damaged.recover(self, text, origin)
+                damaged_answers.recover(self, text, origin)
 
     def _dispatch(self, message: Json, origin: Request | None) -> bool:
         """False if it is not JSON-RPC."""
@@ -282,7 +282,7 @@ class Connection:
                     self.unconfirmed.popleft()
                 self.settle(request, outcome_of(message))
             elif id is None:
-                damaged.deliver_without_id(self, outcome_of(message))
+                damaged_answers.deliver_without_id(self, outcome_of(message))
         elif not (isinstance(method, str) and isinstance(params, dict)):
             return False
         elif isinstance(id, int | str):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 from dogudana.core import MAX_RESULT_BYTES, JsonObject, compact
 from dogudana.mcp.client import health, process
-from dogudana.mcp.client.damaged import EDGE, refuse_as_too_large
+from dogudana.mcp.client.damaged_answers import EDGE, refuse_as_too_large
 from dogudana.mcp.client.errors import TOO_LARGE, TransportError
 from dogudana.mcp.client.transport import Transport
 from dogudana.text import Message, Phrase, shorten

@@ -21,7 +21,7 @@ from dogudana.core import (
 from dogudana.core.values import tag_numbers
 from dogudana.results import NOTICE_KEY
 from dogudana.results.caps import client_limits
-from dogudana.results.lean import as_listed
+from dogudana.results.lean_definitions import as_listed
 from dogudana.shelf import Shelf
 
 _STATELESS_KEYS = ("resultType", "ttlMs", "cacheScope")
