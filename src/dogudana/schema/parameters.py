@@ -1,7 +1,7 @@
 """A tool's parameters at every depth, each with all that the model is told about it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
@@ -17,7 +17,7 @@ _NARROWING = vocabulary("enum const pattern properties")
 # Outside these, a common word such as "name" is prose, not a parameter being explained.
 _INTRODUCED = re.compile(r"[`'\"*]|\s*[:：=(（]|\s+[-–]\s|\s+(?:param|arg)|\s?[はにでを]")
 _SAYS_DEFAULT = re.compile("default|デフォルト|既定|默认", re.I)
-_NEXT_ENTRY = re.compile(r" / \w+:")
+_ENTRY = re.compile(r"(?: (/) |[。；、]\s*|[.;,]\s+)`?(\w+)`?[:：]")
 _WORD = re.compile(r"[A-Za-z0-9_]")
 
 
@@ -76,7 +76,8 @@ def parameters_of(definition: Definition) -> list[Parameter]:
     places: dict[int, str] = {}
     for holder, place, parent, needed in waiting:
         required, properties = required_of(holder), f"{place}/properties"
-        for name, schema in properties_of(holder).items():
+        siblings = properties_of(holder)
+        for name, schema in siblings.items():
             branches = alternatives(schema, root)
             keywords = _merged(branches)
             description = described(keywords)
@@ -88,7 +89,7 @@ def parameters_of(definition: Definition) -> list[Parameter]:
                 frozenset(kind.lower() for one in branches for kind in types_of(one)) - {"null"},
                 needed and name in required,
                 description,
-                "" if description else passage_on(name, definition.description),
+                "" if description else passage_on(name, definition.description, siblings),
                 pieces_of(name),
             )
             found.append(parameter)
@@ -120,7 +121,7 @@ def _places_in(root: Json) -> dict[int, str]:
     return {id(one): at for at, one in reversed([*walk(root, "/inputSchema")])}
 
 
-def passage_on(name: str, description: str) -> str:
+def passage_on(name: str, description: str, siblings: Container[str] = ()) -> str:
     """From the mention of a parameter to the end of its entry, as in a docstring's Args."""
     if name not in description:
         return ""
@@ -132,7 +133,9 @@ def passage_on(name: str, description: str) -> str:
     line_start = description.rfind("\n", 0, start) + 1
     margin = _indent(description[line_start : start + 1])
     first, *rest = description[start + len(name) : start + _LONGEST_PASSAGE].split("\n")
-    lines = [_NEXT_ENTRY.split(first)[0], *takewhile(lambda line: _indent(line) > margin, rest)]
+    # Several entries may share a line.
+    ends = (entry.start() for entry in _ENTRY.finditer(first) if entry[1] or entry[2] in siblings)
+    lines = [first[: next(ends, None)], *takewhile(lambda line: _indent(line) > margin, rest)]
     return " ".join(" ".join(lines).split()) or name
 
 
