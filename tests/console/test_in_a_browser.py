@@ -178,3 +178,21 @@ def test_no_page_is_wider_than_a_phone(page, link):
         for language in ("en", "ja"):
             page.goto(f"{folder}{name}?name=refund_payment&lang={language}")
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url
+
+
+def test_a_grant_is_listed_once_and_shows_at_once_that_it_was_taken_back(page, link):
+    shelf = Shelf(Shelf.load(SUPPORT).name)
+
+    @shelf.tool(risk="destructive")
+    def delete_draft() -> str:
+        """Delete the draft for good."""
+        return "deleted"
+
+    id = shelf.call_sync("delete_draft", {}).error.approval_id
+    approvals.decide(shelf.store, id, True, "taro", scope=approvals.Scope.ALWAYS)
+    page.goto(link)
+    row = page.get_by_role("row").filter(has_text="delete_draft")
+    expect(row).to_have_count(1)
+    row.get_by_role("button", name="Take back").click()
+    expect(row.locator(".state")).to_have_text("withdrawn")
+    assert shelf.call_sync("delete_draft", {}).error.code == "APPROVAL_REQUIRED"

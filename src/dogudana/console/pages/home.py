@@ -84,10 +84,12 @@ def _frame(visit: Visit) -> dict[str, Any]:
         return approvals.cards(visit, found)
 
     closed = (state for state in approvals.DECIDED if state is not ApprovalState.APPROVED)
+    standing = grants(store, shelf)
+    listed = {grant.approval.id for grant in standing}
     return {
         "counts": _counts(visit),
-        "grants": grants(store, shelf),
-        "unspent": latest(ApprovalState.APPROVED),
+        "grants": standing,
+        "unspent": [card for card in latest(ApprovalState.APPROVED) if card.id not in listed],
         "recent": latest(*closed),
     }
 

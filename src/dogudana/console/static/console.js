@@ -139,7 +139,12 @@ async function send(event) {
     sessionStorage.removeItem(draftKey(reason));
     if (form.id === "several") reason.value = "";
   }
-  if (answer.role === "status") form.closest("fieldset")?.setAttribute("disabled", "");
+  if (answer.role === "status") {
+    form.closest("fieldset")?.setAttribute("disabled", "");
+    // A table is not redrawn while it is pointed at, so its row is told here.
+    const { done } = event.submitter?.dataset ?? {};
+    if (done) form.closest("tr")?.querySelector(".state").replaceChildren(done);
+  }
   await refreshInTurn();
 }
 
