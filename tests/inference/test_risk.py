@@ -249,3 +249,10 @@ def test_a_stray_verb_in_a_long_manual_does_not_belie_a_read_only_look_up(aside,
 )
 def test_what_a_parameter_or_an_aside_sends_or_takes_needs_approval(definition):
     assert assess(definition)[0] is Risk.DESTRUCTIVE
+
+
+@pytest.mark.parametrize("thing", ["report", "message", "result"])
+def test_a_tool_that_gets_a_thing_reads_and_one_whose_call_has_others_get_it_asks(thing):
+    assert assess(tool(f"get_{thing}", f"Get the {thing}."))[0] is Risk.READ
+    told = tool(f"get_{thing}", f"Get the {thing}. The manager gets the {thing} too.")
+    assert assess(told)[0] is Risk.DESTRUCTIVE

@@ -32,7 +32,8 @@ _UNEASY_PHRASES = re.compile(
     r"|(?:is|are) (?:dropped(?! from)|gone|lost)\b|go(?:es)? away|free(?:s|ing)? up"
     r"|(?:sign|logg)ed out|(?:anyone|everyone) (?:on|with|in|can)\b"
     r"|visible to (?:any|every|the public|all|the cust)|hears? from|from you\b|on your behalf"
-    r"|(?:gets?|receives?) (?:a copy|it|this|an? alert|the (?:message|report|result))\b"
+    # Somebody else gets it. With no subject before it, the verb is the tool's own.
+    r"|(?<=\w )(?:gets?|receives?) (?:a copy|it|this|an? alert|the (?:message|report|result))\b"
     r"|(?:go|goes|delivered|mailed|sent) to (?:the |all |every |each )?(?:sender|cust|client)"
     r"|(?:we|will) (?:call|text|email|contact)\b|(?:run|executed|invoked) (?:on|for|after|as|in)\b"
     r"|(?:as[- ]is|verbatim|unescaped)\b.{0,30}\b(?:select|sql|query)\b"
