@@ -7,7 +7,7 @@ from urllib.parse import quote
 from uuid import uuid4
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dogudana import Context, Shelf
@@ -60,6 +60,7 @@ PLACES = [
     "https://h.test/blob?sv=1&sig=%s",
     "password=%s&user=kim",
     "redis://:%s@cache:6379/0",
+    "http://proxy:8080/https://kim:%s@h.test",
     "smtp://me@x.test:%s@mail.test",
     "see https://kim:%s@h.test/users/a@b.test for more",
     "Server=db;User Id=sa;Password=%s;Encrypt=true",
@@ -106,8 +107,10 @@ def test_a_secret_is_masked_in_its_place_and_the_rest_is_kept(for_approval, rest
 
 
 @given(st.text("abcXYZ019@/:#?%!$&+;,*~", max_size=12), st.sampled_from(["Zq", "5432/"]))
+@example("a://b", "Zq")
+@example("://", "5432/")
 def test_a_url_password_may_hold_anything(middle, start):
-    url = f"postgres://app:{start}{middle.replace('://', '')}7@db.test:5432/shop?user=a@b.test"
+    url = f"postgres://app:{start}{middle}7@db.test:5432/shop?user=a@b.test"
     for for_approval in (False, True):
         shown = hidden({"url": url}, for_approval=for_approval)
         assert shown == {"url": "postgres://app:***@db.test:5432/shop?user=a@b.test"}

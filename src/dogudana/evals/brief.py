@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from dogudana.audit.engine import audit
 from dogudana.core import Tool, compact
-from dogudana.evals.guard_check import guarded_parameters, is_counted, must_keep_name
+from dogudana.evals.guard_check import guarded_parameters, is_counted
 from dogudana.evals.prepare import reachable_tools
 from dogudana.evals.proposal import CONSTRAINTS
 from dogudana.evals.rewrite_prompt import NONE
 from dogudana.evals.runner import Attempt
 from dogudana.evals.structured_output import as_shown, definition_tokens
+from dogudana.insights.trial import must_keep_name
 from dogudana.shelf import Shelf
 from dogudana.text import Message, Phrase, shorten
 

@@ -12,6 +12,7 @@ from dogudana.config.tool_tables import ToolTables
 from dogudana.core import Json, Policy, Tool
 from dogudana.core.policy import PathKind
 from dogudana.evals.argument_match import is_default, is_valid
+from dogudana.insights.trial import must_keep_name
 from dogudana.schema.walk import alternatives, listed
 from dogudana.shelf import Shelf
 from dogudana.shelf.toolset import authors_settings
@@ -82,13 +83,6 @@ def loosened_guards(shelf: Shelf, proposed: Shelf) -> Iterator[tuple[str, Messag
             if shelf.catalog.allows(old, role) != proposed.catalog.allows(new, role):
                 faults.append(CHANGES_ROLE(name=new.name, role=role, patterns=keys.tools))
         yield from ((new.key, fault) for fault in faults)
-
-
-def must_keep_name(shelf: Shelf, tool: Tool) -> bool:
-    """A user's guard is code, which may test for any name."""
-    return any(agent.tool_choice == tool.name for agent in shelf.settings.agents.values()) or any(
-        not guard.sees_own_names for guard in shelf.guards_of(tool)
-    )
 
 
 def is_counted(tool: Tool) -> bool:

@@ -312,7 +312,10 @@ _BY_CONTEXT = [
 ]
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----((?:[\w+/=\s\\:,]|-(?!-))*+)")
 _KEY_LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/=]{4,}+")
-_AFTER_SCHEME = re.compile(r"""://((?:(?!://|["'][,:}\]])\S)*+)""")
+_AFTER_SCHEME = re.compile(
+    r"""://(?=((?:[\w.%+-]{0,80}+:(?!//)[^\s"'@]{1,200}+@)?+(?:(?!://|["'][,:}\]])\S)*+))"""
+)
+"""Up to the next URL. A password may hold `://`, so matches overlap."""
 _SPACED_LOGIN = re.compile(r"(?!http)[\w+]{1,30}://[\w.-]{1,80}:(\S{1,80}(?: \S{1,40}){1,5})@\S+")
 _HOST_AND_PORT = re.compile(
     r"\[|git@|(?:[^:]*\.[^:]*|localhost):\d{0,5}(?:[/?#,)\\]|$)|[^:]+:(?:80|443|\d{4,5})[/?]"

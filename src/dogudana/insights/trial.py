@@ -67,7 +67,7 @@ class Trial:
         before = {(tool.server, tool.key): tool for tool in _tools(shelf)}
         for new in _tools(changed):
             old = before[new.server, new.key]
-            if old.name != new.name and _is_known_by_name(old, shelf):
+            if old.name != new.name and must_keep_name(shelf, old):
                 return NAME_IS_USED(tool=old.name)
             asks_alike = new.key in relaxed or _approval(old) == _approval(new)
             if not asks_alike or _guards(old, shelf) != _guards(new, changed):
@@ -96,7 +96,8 @@ def _tools(shelf: Shelf) -> list[Tool]:
     return [*shelf.catalog.overlaid.tools, *shelf.catalog.overlaid.internal]
 
 
-def _is_known_by_name(tool: Tool, shelf: Shelf) -> bool:
+def must_keep_name(shelf: Shelf, tool: Tool) -> bool:
+    """A user's guard is code, which may test for any name."""
     is_chosen = any(agent.tool_choice == tool.name for agent in shelf.settings.agents.values())
     return is_chosen or not all(guard.sees_own_names for guard in shelf.guards_of(tool))
 
