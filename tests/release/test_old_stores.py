@@ -1,12 +1,13 @@
 """What a release stored opens whole in every later one.
 
-`python -m tests.release.test_old_stores` writes stores/format-N.sql for the current format. A
-released one is never written again.
+`python -m tests.release.test_old_stores` writes the current format's store on each database into
+stores/. A released one is never written again.
 """
 
 import asyncio
 import json
 import sqlite3
+import subprocess
 import tempfile
 import time
 from contextlib import closing
@@ -14,6 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+import sqlalchemy as sa
 
 from dogudana import Agent, Shelf
 from dogudana.agent.stored_runs import stored_runs
@@ -30,10 +32,12 @@ from dogudana.store import (
     tokens,
 )
 from tests.support import cli
+from tests.support.databases import Cluster, postgres_programs
 from tests.support.model_server import ModelServer
 from tests.support.model_server import calls as model_calls
 
 FOLDER = Path(__file__).parent / "stores"
+RELEASED = (8, 14)
 WRITTEN_AT = 1_798_000_000
 LONG_ID = "0b9f3c1e-7a52-4d08-9c64-2f1e8d5a7b30"
 LINES = "".join(f"{number} 行目\n" for number in range(100))
@@ -76,36 +80,70 @@ async def closed(shelf, name, arguments):
         return await shelf.dispatcher.call(name, arguments, client=Hanako())
 
 
-def rows_of(path, like=None):
+def is_postgres(location):
+    return location.startswith("postgres")
+
+
+def dump_file(number, location):
+    return FOLDER / f"format-{number}{'.postgres' * is_postgres(location)}.sql"
+
+
+def restore(text, location):
+    if is_postgres(location):
+        import psycopg
+
+        with psycopg.connect(location) as database:
+            database.execute(text)
+    else:
+        with closing(sqlite3.connect(location)) as database:
+            database.executescript(text)
+
+
+def dump(location):
+    if not is_postgres(location):
+        with closing(sqlite3.connect(location)) as database:
+            return list(database.iterdump())
+    command = [postgres_programs() / "pg_dump", "--inserts", "--no-owner", location]
+    lines = subprocess.check_output(command, encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith(("--", "\\"))]
+
+
+def rows_of(location, like=None):
     """Every table's rows; with `like`, in the tables and columns that it had."""
-    with closing(sqlite3.connect(path)) as database:
-        names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    url = (
+        location.replace("://", "+psycopg://") if is_postgres(location) else f"sqlite:///{location}"
+    )
+    with sa.create_engine(url, poolclass=sa.NullPool).connect() as database:
+        schema = sa.inspect(database)
         columns = {
-            name: [row[1] for row in database.execute(f"PRAGMA table_info({name})")]
-            for (name,) in names.fetchall()
+            name: [column["name"] for column in schema.get_columns(name)]
+            for name in schema.get_table_names()
             if name != "dogudana_version"
         }
         columns = {name: own for name, (own, _) in like.items()} if like else columns
         return {
-            name: (own, set(database.execute(f"SELECT {', '.join(own)} FROM {name}")))
+            name: (own, sorted(map(repr, map(tuple, database.execute(select(name, own))))))
             for name, own in columns.items()
         }
 
 
-@pytest.mark.parametrize("dump", sorted(FOLDER.glob("*.sql")), ids=lambda path: path.stem)
-def test_it_opens_whole_and_every_part_still_works(dump, tmp_path, monkeypatch):
-    path, paid, text = tmp_path / "old.db", [], dump.read_text("utf-8")
+def select(table, columns):
+    return sa.table(table, *map(sa.column, columns)).select()
+
+
+@pytest.mark.parametrize("number", sorted({*RELEASED, migrations.LATEST}))
+def test_it_opens_whole_and_every_part_still_works(number, store_location, tmp_path, monkeypatch):
+    paid, text = [], dump_file(number, store_location).read_text("utf-8")
     given = json.loads(text.partition("\n")[0].removeprefix("--"))
-    with closing(sqlite3.connect(path)) as database:
-        database.executescript(text)
-    before, shelf = rows_of(path), desk(path, paid)
+    restore(text, store_location)
+    before, shelf = rows_of(store_location), desk(store_location, paid)
     assert [name for name, (_, rows) in before.items() if not rows] == []
     store, call = shelf.store, calling(shelf)
     store.prepare()
-    assert rows_of(path, like=before) == before
+    assert rows_of(store_location, like=before) == before
 
     for command in ("log", "approvals list --all", "settle", "runs"):
-        assert cli(*command.split(), "--store", path, cwd=tmp_path).stdout
+        assert cli(*command.split(), "--store", store_location, cwd=tmp_path).stdout
     monkeypatch.setattr(time, "time", lambda: WRITTEN_AT + 60)
     assert call("pay", order="済み").data == {"paid": "済み"}
     assert call("pay", order="crash").error.code == "OUTCOME_UNKNOWN"
@@ -129,13 +167,9 @@ def test_it_opens_whole_and_every_part_still_works(dump, tmp_path, monkeypatch):
     assert given["short_id"] in server.requests[0].results[0]
 
 
-def test_the_current_format_has_its_store():
-    assert (FOLDER / f"format-{migrations.LATEST}.sql").exists()
-
-
-def fill(folder):
+def fill(location, folder):
     """Returns what its users were given, and kept."""
-    shelf = desk(folder / "store.db", [])
+    shelf = desk(location, [])
     store, call = shelf.store, calling(shelf)
     for order in ("済み", "crash", "approved", "rejected"):
         id = call("pay", order=order).error.approval_id
@@ -160,7 +194,7 @@ def fill(folder):
             "tools": [{"name": "find", "inputSchema": {}}],
         }
         (folder / "cases.jsonl").write_text(json.dumps(case))
-        assert cli("eval", "cases.jsonl", "--store", "store.db", cwd=folder).returncode == 0
+        assert cli("eval", "cases.jsonl", "--store", location, cwd=folder).returncode == 0
     with store.writing() as connection:  # A traceback names the folders of whoever runs this.
         crashed = calls.calls.update().where(calls.calls.c.traceback.is_not(None))
         connection.execute(crashed.values(traceback="RuntimeError"))
@@ -173,9 +207,11 @@ def fill(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, mock.patch("time.time", lambda: WRITTEN_AT):
-        given = fill(Path(folder))
-        with closing(sqlite3.connect(Path(folder, "store.db"))) as database:
-            dump = "\n".join([f"-- {json.dumps(given)}", *database.iterdump(), ""])
-    with (FOLDER / f"format-{migrations.LATEST}.sql").open("x", encoding="utf-8") as file:
-        file.write(dump)
+    with tempfile.TemporaryDirectory() as folder, Cluster(postgres_programs()) as cluster:
+        for location in (str(Path(folder, "store.db")), cluster.new_database()):
+            if not (file := dump_file(migrations.LATEST, location)).exists():
+                with mock.patch("time.time", lambda: WRITTEN_AT):
+                    given = fill(location, Path(folder))
+                file.write_text(
+                    "\n".join([f"-- {json.dumps(given)}", *dump(location), ""]), "utf-8"
+                )
