@@ -8,6 +8,7 @@ from dogudana.audit.rule import Example, sample
 from dogudana.audit.rules import all_rules, rule_named
 
 READ_ONLY = {"annotations": {"readOnlyHint": True}}
+WRITES = {"annotations": {"readOnlyHint": False}}
 
 
 def warnings(rule, *tools):
@@ -46,6 +47,8 @@ FAULTS = {
         [sample("get_fare", coupon="Not used.")],
         [sample("get_fare", coupon="クーポン (任意)")],
         [optional("get_fare", origin="出発駅 (必須)")],
+        [sample("get_line", "路線が指定されていない場合は一覧を返します。", line="")],
+        [optional("get_loan", "Get a loan.", loan_id=""), sample("renew_loan", loan_id="")],
         [optional("set_door", required=["job"], job=JOBS, door="Required for lock and unlock")],
     ],
     "unenforced-alternatives": [
@@ -65,6 +68,10 @@ FAULTS = {
         [sample("get_cover", format="Saved as (png, jpeg, webp - default: png)")],
         [sample("list_books", status="状態 (貸出中・返却済み・予約中)")],
         [sample("list_books", status=number("状態 1:貸出中 2:返却済み"))],
+        [sample("list_books", kind="本の種類。 novel / comic / atlas の いずれか。")],
+        [sample("list_books", scope="'mine' gives my loans, whereas 'all' gives everyone's")],
+        [sample("list_books", sortBy="Sort by: title, year, or author (default: title)")],
+        [sample("list_books", formats=array("Formats: paper, audio, braille"))],
     ],
     "range-in-prose": [[sample("tag_books", isbns=array("ISBN の一覧 (最大 20 件)"))]],
     "missing-format": [[sample("get_book", isbn="13桁の番号")], [sample("ring", pin="4 digits")]],
@@ -78,20 +85,57 @@ FAULTS = {
         [optional("list_books", limit=number())],
         [optional("list_books", limit=number(default=5000))],
         [sample("get_loan_history", "貸出履歴を取得します。", member_id="")],
+        [sample("list_books", page=number(), size=number())],
+        [sample("get_report", rowLimit=number(default=1000, maximum=9000))],
+        [sample("read_object_content", "Read an object.", object_name="")],
+        [sample("get_act", "法令の全文を取得します。", act_id="")],
+        [sample("run_query", "Run a SQL query.", sql="")],
+        [sample("get_chart", start_date="", end_date="", interval={"enum": ["1m", "1d"]})],
+        [sample("read_messages", room_id="", limit=number(default=20, maximum=50))],
+        [sample("list_loans", "貸出を最大 100 件まで取得します。")],
+        [sample("list_logs"), sample("read_file", "Read a file.", name="")],
+    ],
+    "missing-annotations": [
+        [sample("delete_book"), sample("send_reminder"), sample("get_book")],
+        [sample("terminal", "シェルコマンドを実行します。", command="")],
+        [sample(f"create_{noun}") for noun in ("book", "loan", "member")],
+        [sample("get_book") | READ_ONLY, sample("get_loan") | READ_ONLY, sample("create_loan")],
+    ],
+    "loose-type": [
+        [sample("list_books", limit="取得件数")],
+        [sample("list_books", is_lent="")],
+        [sample("add_books", books={"type": "array", "items": {}})],
+        [sample("rank_books", books={"description": "Titles, or records"})],
+    ],
+    "shapeless-object": [
+        [sample("check_card", card={"type": "object", "description": "{name, number} の形"})]
+    ],
+    "missing-unit": [[sample("hold_key", duration={"type": "string", "pattern": r"^\d+$"})]],
+    "static-data": [
+        [sample("list_book_kinds"), sample("find_books", book_kind={"enum": ["novel", "comic"]})]
+    ],
+    "unknown-reference": [
+        [sample("lib_get_book", book_id="An id from list_books"), sample("lib_list_books")]
     ],
     "pass-through": [[sample("library_get", "API を呼び出す", path="", query={"type": "object"})]],
     "false-annotation": [
         [optional("get_cover", "表紙を取得します。", path="画像の保存先") | READ_ONLY],
+        [sample("create_loan", "Create a loan.") | {"annotations": {"idempotentHint": True}}],
         [sample("profile", action={"enum": ["list", "get", "set"]}) | READ_ONLY],
     ],
     "read-that-writes": [[optional("get_cover", "Get a cover.", output_path="")]],
-    "exposed-secrets": [[sample("list_books", api_key="")]],
+    "exposed-secrets": [[optional("list_books", api_key="")], [sample("login", password="")]],
     "unconfined-path": [[sample("upload_cover", book_id="", file_path="A local file")]],
     "overlapping-tools": [
         [
             sample(name, "蔵書を著者で検索します。", author="著者", year=number("出版年"))
             for name in ("search_books", "find_holdings")
-        ]
+        ],
+        [
+            sample("search_books", "キーワードで蔵書を検索します。", keyword=""),
+            sample("keyword_search", "蔵書の本文をキーワードで検索します。", keyword=""),
+        ],
+        [optional("list_books", "List books.", query=""), sample("search_books", query="")],
     ],
 }
 NEAR_MISSES = {
@@ -102,6 +146,7 @@ NEAR_MISSES = {
     "copied-description": [[sample("add_points", x1="A coordinate", x2="A coordinate")]],
     "contradicted-requirement": [
         [sample("get_fare", station="A name with an optional suffix")],
+        [optional("get_member", member_id="Omit for yourself"), sample("ban", member_id="")],
         [optional("set_door", required=["job"], job=JOBS, key="Required for unlock")],
     ],
     "unenforced-alternatives": [[optional("list_books", order="Either asc or desc", author="")]],
@@ -109,11 +154,41 @@ NEAR_MISSES = {
     "choices-in-prose": [
         [sample("get_tree", depth=number("0 = itself, 1 = its children"))],
         [sample("get_book", isbn="Use either isbn or title.", title="")],
+        [sample("list_loans", day="YYYY-MM-DD, 'today' or 'yesterday'")],
+        [sample("list_books", category="Such as: novel, comic, atlas")],
     ],
     "range-in-prose": [[sample("add_covers", images=array("Each up to 5 MB"))]],
     "inconsistent-parameter": [[sample("get_book", id=""), sample("get_loan", id=number())]],
     "unexplained-syntax": [[optional("list_books", filter="A filter, e.g. year > 1990")]],
-    "unbounded-result": [[optional("list_books", limit=number(), cursor="")]],
+    "unbounded-result": [
+        [optional("list_books", limit=number(), cursor="")],
+        [sample("get_file", "ファイルの情報を取得します。", file_id="")],
+        [sample("run_query", "Run a SQL query. Results are truncated.", sql="")],
+        [sample("read_file", name="", max_chars=number(default=5000))],
+        [sample("list_open_orders")],
+        [sample("list_book_notes", book_id="")],
+        [sample("read_messages", before="", limit=number(default=20, maximum=50))],
+    ],
+    "missing-annotations": [
+        [sample("get_book"), sample("zorble")],
+        [sample("create_book"), sample("get_book")],
+        [sample("read_query", "Execute a SELECT query.", query="")],
+        [{"type": "function", "function": {"name": "delete_book"}}],
+    ],
+    "loose-type": [
+        [sample("set_option", value={})],
+        [sample("shuffle", things={"type": "array", "items": {}, "description": "Anything"})],
+    ],
+    "shapeless-object": [
+        [sample("tag", tags={"type": "object", "description": "Key-value pairs"})]
+    ],
+    "exposed-secrets": [[sample("get_price", token=""), sample("unlock_pdf", password="")]],
+    "read-that-writes": [[sample("mark_notices_read", "Mark notices as read.")]],
+    "missing-format": [[sample("list_loans", start_date="YYYY-MM-DD", end_date="The last day")]],
+    "false-annotation": [
+        [sample("preview_change", action={"enum": ["create", "delete"]}) | READ_ONLY],
+        [sample("create_shelf", "It may exist.") | {"annotations": {"idempotentHint": True}}],
+    ],
     "pass-through": [[sample("write_file", "Write a file.", path="", data="")]],
     "unconfined-path": [[sample("upload_cover", book_id="", filename="", content="In base64")]],
     "do-everything": [[sample("ledger", "更新日時、削除フラグ、検索キーの表")]],
@@ -122,7 +197,12 @@ NEAR_MISSES = {
             sample("get_book", "Read-only. Gets one book.", book_id=""),
             sample("get_loan", "Read-only. Gets one loan.", loan_id=""),
             sample("get_books", "Read-only. Lists books."),
-        ]
+        ],
+        [sample(f"search_{noun}", f"Search {noun}.", query="") for noun in ("books", "members")],
+        [
+            sample("delete_list", "Delete a list.", list_id=""),
+            sample("delete_list_item", "Delete a list item.", list_id="", item_id=""),
+        ],
     ],
 }
 
@@ -143,9 +223,33 @@ def test_a_near_miss_is_none(rule, tools):
 
 def test_a_fault_that_repeats_is_reported_once_with_its_places():
     tools = [sample(f"delete_{noun}", f"Delete a {noun}.") for noun in ("book", "loan", "member")]
-    (finding,) = warnings("unwarned-destruction", *tools)
+    (finding,) = warnings("unwarned-destruction", *(tool | WRITES for tool in tools))
     assert (finding.tool, *finding.related) == ("delete_book", "delete_loan", "delete_member")
     assert "`delete_loan`, `delete_member`" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("tool", "rule"),
+    [
+        (sample("delete_book", "Delete a book."), "unwarned-destruction"),
+        (sample("run_command", "Run a shell command.", command=""), "arbitrary-code"),
+    ],
+)
+def test_unannounced_harm_is_one_warning_with_annotations_or_without(tool, rule):
+    def harms(definition):
+        found = check(Example(definition).scope("en"), all_rules().values())
+        return [one.rule for one in found if (one.failure, one.severity) == ("harm", "warning")]
+
+    assert harms(tool) == ["missing-annotations"]
+    assert harms(tool | WRITES) == [rule]
+    assert harms(tool | {"annotations": {"destructiveHint": True}}) == []
+
+
+def test_the_tool_most_in_need_leads_its_finding():
+    (harm,) = warnings("missing-annotations", sample("create_book"), sample("delete_book"))
+    assert (harm.tool, *harm.related) == ("delete_book", "create_book")
+    (flood,) = warnings("unbounded-result", sample("list_users"), sample("read_logs"))
+    assert (flood.tool, *flood.related) == ("read_logs", "list_users")
 
 
 @pytest.mark.parametrize(

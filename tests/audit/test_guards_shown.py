@@ -70,6 +70,16 @@ def test_an_assumed_risk_is_no_evidence_of_harm():
     assert harms == {"unconfined-path": "info"}
 
 
+def test_a_shelf_s_own_guards_need_no_annotations():
+    def rules(*sources):
+        return {one["rule"] for one in report(*sources)["findings"]}
+
+    write_tools(sample("delete_order", "Delete an order."))
+    assert "missing-annotations" in rules("tools.json")
+    Path("shelf.toml").write_text('name = "shop"\n')
+    assert "missing-annotations" not in rules("shelf.toml", "tools.json")
+
+
 def test_fix_declares_no_risk():
     lying = sample("update_order", "Update an order.") | {"annotations": {"readOnlyHint": True}}
     write_tools(lying, sample("manage_user", action={"enum": ["get", "delete", "zorble"]}))

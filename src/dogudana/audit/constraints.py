@@ -14,6 +14,17 @@ _CODED = vocabulary("""
     type kind mode status state code flag level category order sort priority direction format unit
     period method style
 """)
+_SELECTING = vocabulary("action operation scope by interval role visibility")
+_BETWEEN = r",? or |, ?(?:and )?| ?[/|、・] ?"
+_VALUE = r"[\w-]{1,24}"
+_RUN = re.compile(
+    rf"(?:^|(?<=[:：。(（—])) ?\b{_VALUE}(?:(?:{_BETWEEN}){_VALUE}){{2,}}"
+    r"(?= ?(?:[.。)）(（]|の ?いずれか|から選|$))"
+)
+"""Three or more bare words that stand apart from the sentence."""
+_GLOSS = re.compile(r" ?[(（][^()（）]*[)）]")
+_QUOTED_WORD = re.compile(rf"""(?<![\w=])['"「]({_VALUE})['"」]""")
+_OPEN = re.compile(r"\be\.?g\b|example|such as|\blike\b|\betc\b|\.\.\.|…|YYYY|例|など|等|如", re.I)
 _ANNOUNCED = re.compile(
     r"one of|either|must be|(?:valid|allowed|possible|supported) (?:values|options)|options:"
     r"|いずれか|どれか|選択肢|から選",
@@ -35,7 +46,7 @@ def choices(parameter: Parameter) -> list[str]:
     """The values that its prose lists, if the schema takes any."""
     if not parameter.text or not parameter.types or parameter.last in _NEVER_CLOSED:
         return []
-    if parameter.is_free_text:
+    if parameter.is_free_text and "YYYY" not in parameter.text:
         values = stated_choices(parameter.text) or explained_choices(parameter.text)
         return values or (terse_choices(parameter.text) if parameter.last in _CODED else [])
     if parameter.is_number and not parameter.has("enum", "const", "maximum"):
@@ -43,6 +54,23 @@ def choices(parameter: Parameter) -> list[str]:
         # "0 = none, 1 = one level" only marks two points of a scale.
         is_closed = parameter.last in _CODED or len(values) > 2
         return values if is_closed and all(map(str.isdecimal, values)) else []
+    return []
+
+
+def likely_choices(parameter: Parameter) -> list[str]:
+    """A list in any layout, where the name or the default shows that it is one of values."""
+    text = " ".join(parameter.text.split())
+    is_list = parameter.keywords.get("items") == {"type": "string"}
+    if not (is_list or (parameter.types and parameter.is_free_text)) or _OPEN.search(text):
+        return []
+    default = parameter.keywords.get("default")
+    is_coded = parameter.last in _CODED or parameter.last in _SELECTING
+    if parameter.last in _NEVER_CLOSED or not (is_coded or default):
+        return []
+    run = _RUN.search(_GLOSS.sub("", text)) or _RUN.search(text)
+    for values in (re.split(_BETWEEN, run[0].strip()) if run else [], _QUOTED_WORD.findall(text)):
+        if len({*values}) > 1 and (default in values if default else is_coded):
+            return list(dict.fromkeys(values))
     return []
 
 

@@ -132,7 +132,8 @@ def _faults(rule: Rule, scope: Scope) -> Iterable[list[Hit]]:
         if hit.tool and rule.name in hit.tool.policy.ignore:
             continue
         warns = (hit.severity or rule.severity) is Severity.WARNING
-        key = (hit.tool.server, hit.kind) if hit.tool and hit.kind and warns else hit
+        repeats = hit.tool and warns and not (hit.related or hit.alone)
+        key = (hit.tool.server, hit.kind or hit.says) if hit.tool and repeats else hit
         faults.setdefault(key, []).append(hit)
     return faults.values()
 

@@ -83,8 +83,9 @@ class Hit:
     """One place where a rule is broken. `values` fill in the fields of the message.
 
     `tool` is for shelf rules only. `severity`, `says` and `cure` replace the rule's own; unlike
-    the rule's cure, a hit's may have fields. A server's warnings of one rule and `kind` are one
-    fault, and are reported once.
+    the rule's cure, a hit's may have fields. A server's warnings of one rule and `kind` (by
+    default, of one message) are one fault, and are reported once, unless each must be
+    read `alone`.
     """
 
     def __init__(
@@ -100,10 +101,12 @@ class Hit:
         origin: Origin | None = None,
         python: str = "",
         kind: str | None = None,
+        alone: bool = False,
         **values: object,
     ) -> None:
         self.python = python
         self.kind = kind
+        self.alone = alone
         self.pointer = pointer
         self.tool = tool
         self.related = tuple(related)

@@ -40,4 +40,6 @@ def violation_hits(tool: Subject, *kinds: object) -> Iterable[Hit]:
 def hit(violation: Violation) -> Hit:
     """A limit known only at second hand warns, and never errors."""
     severity = Severity.ERROR if violation.certain else Severity.WARNING
-    return Hit(violation.pointer, severity=severity, violation=violation.message)
+    return Hit(
+        violation.pointer, severity=severity, kind=str(violation.kind), violation=violation.message
+    )

@@ -31,5 +31,9 @@ def spec_flaw(scope: Scope) -> Iterator[Hit]:
         if (key := (origin, flaw.say("en"))) not in reported:
             reported.add(key)
             yield Hit(
-                tool=tool, origin=origin, severity=Severity.WARNING if tool else None, flaw=flaw
+                tool=tool,
+                alone=True,
+                origin=origin,
+                severity=Severity.WARNING if tool else None,
+                flaw=flaw,
             )

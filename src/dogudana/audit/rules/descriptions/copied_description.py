@@ -49,7 +49,7 @@ def copied_description(scope: Scope) -> Iterator[Hit]:
             other = authors.setdefault(tool.description, tool)
             # With the same verb they are rivals, which `overlapping-tools` reports.
             if len(tool.description) >= _SHORTEST and other.verb != tool.verb:
-                yield Hit("/description", tool=tool, says=FROM_TOOL, kind="tool", other=other.name)
+                yield Hit("/description", tool=tool, says=FROM_TOOL, other=other.name)
             yield from _within(tool)
             for one in tool.outer:
                 shared[one.name, one.description].append((tool, one))
@@ -68,8 +68,9 @@ def _within(tool: Subject) -> Iterator[Hit]:
             continue
         # Among many, or between numbered ones, it is a note that holds for each.
         is_pair = sum(each.description == one.description for each in tool.outer) == 2
+        is_pair = is_pair and not (one.description.isascii() and " " not in one.description)
         if is_pair and not any(map(str.isdigit, one.pieces)) and one.pieces != other.pieces:
-            yield Hit(one.pointer, tool=tool, kind="parameter", name=one.name, other=other.name)
+            yield Hit(one.pointer, tool=tool, name=one.name, other=other.name)
 
 
 def _across(tool: Subject, parameter: Parameter, other: Subject) -> Iterator[Hit]:
@@ -88,7 +89,6 @@ def _across(tool: Subject, parameter: Parameter, other: Subject) -> Iterator[Hit
                 parameter.pointer,
                 tool=tool,
                 says=FROM_TOOLS_PARAMETER,
-                kind=other.name,
                 name=parameter.name,
                 other=other.name,
                 word=word,

@@ -28,4 +28,4 @@ def no_description(scope: Scope) -> Iterator[Hit]:
         if not tool.description.strip():
             is_plain = tool.reads and len(tool.pieces) > 2 and objects[tool.pieces[-1]] == 1
             severity = Severity.INFO if is_plain else None
-            yield Hit("/description", tool=tool, severity=severity, kind="none")
+            yield Hit("/description", tool=tool, severity=severity)

@@ -62,14 +62,11 @@ def unknown_parameter(scope: Scope) -> Iterator[Hit]:
                     "/description",
                     tool=tool,
                     says=MISSPELT,
-                    kind="spelling",
                     names=listing(names),
                     real=right,
                 )
             elif names := [n for n in _named(tool, siblings) if _is_unknown(n, tool, siblings)]:
-                yield Hit(
-                    "/description", tool=tool, kind="absent", names=listing(dict.fromkeys(names))
-                )
+                yield Hit("/description", tool=tool, names=listing(dict.fromkeys(names)))
 
 
 def _folded(name: str) -> str:
@@ -91,4 +88,6 @@ def _named(tool: Subject, siblings: set[str]) -> Iterator[str]:
 
 
 def _is_unknown(name: str, tool: Subject, siblings: set[str]) -> bool:
+    if name.endswith("_"):
+        return False  # The start of a family of names.
     return f'"{name}"' not in tool.written and name not in siblings and name not in _FROM_FRAMEWORK

@@ -63,6 +63,7 @@ def unknown_reference(scope: Scope) -> Iterator[Hit]:
         for cut in range(min(len(pieces), 6))
         for part in (pieces[cut:], pieces[: len(pieces) - cut])
     }
+    exact = {"_".join(tool.split) for tool in scope.tools}
     for tools in scope.servers:
         siblings = [tool.name for tool in tools[:200]]
         for tool in tools:
@@ -71,7 +72,9 @@ def unknown_reference(scope: Scope) -> Iterator[Hit]:
                 if not _JOINED.search(text):
                     continue
                 for name in _referred_to(text):
-                    if "_".join(split_name(name)) not in known and _is_tool_name(name, text, tool):
+                    # A prefix that the shelf or a client adds is not the author's fault.
+                    names = known if tool.key or tool.has_clients_prefix else exact
+                    if "_".join(split_name(name)) not in names and _is_tool_name(name, text, tool):
                         near = nearest(name, siblings, limit=1, cutoff=0.75)
                         cure = DID_YOU_MEAN if near and near != [tool.name] else None
                         yield Hit(
@@ -90,7 +93,7 @@ def _referred_to(text: str) -> Iterable[str]:
 
 def _is_tool_name(name: str, text: str, speaker: Subject) -> bool:
     """Not a parameter, a choice, a result's field, or a hyphenated English word."""
-    called = re.search(rf"{re.escape(name)}[`'\"]?(?: tool\b| instead| ?ツール)", text)
+    called = re.search(rf"{re.escape(name)}[`'\"]?(?: tool\b| instead(?! of)| ?ツール)", text)
     if not (called or _LEADING_VERBS.intersection(words(" ".join(name_verbs(name))))):
         return False
     if ("-" in name) != ("-" in speaker.name) and "_" not in name:

@@ -55,7 +55,7 @@ def vague_description(tool: Subject) -> Iterator[Hit]:
     ]
     named = meanings(terms_of(tool.split))
     if not said:
-        yield Hit("/description", kind="vague", text=text)
+        yield Hit("/description", text=text)
     elif meanings(terms_of(said)) <= named or _translates_name(tool, said):
         # "Delete a note" states its whole effect, whereas "Get a note" leaves the result untold.
         has_choice = tool.parameters and tool.verb != "list"
@@ -68,7 +68,6 @@ def vague_description(tool: Subject) -> Iterator[Hit]:
         yield Hit(
             "/description",
             says=REPEATS_NAME,
-            kind="repeats",
             text=text,
             severity=Severity.INFO if plain else None,
         )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from dogudana.audit.inventory import splits
 from dogudana.audit.rule import Example, Hit, listing, rule, sample
 from dogudana.audit.rules.design import GETS_ORDER
+from dogudana.audit.rules.safety import FINAL, REMADE
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.core.pointers import below
@@ -54,7 +55,12 @@ def do_everything(tool: Subject) -> Iterator[Hit]:
     if parts := splits(tool):
         mixed = len({part.risk for part in parts}) > 1
         only_reads = all(part.risk is Risk.READ for part in parts)
-        is_grave = mixed or (tool.verb in ("", "manage") and not only_reads)
+        # To add a label and to remove one are one right.
+        has_poles = any(part.risk is Risk.READ or part.value in FINAL for part in parts)
+        is_grave = (mixed and has_poles) or (
+            tool.verb in ("", "manage") and not only_reads and len(parts) > 2
+        )
+        is_grave = is_grave and REMADE.isdisjoint(tool.pieces[-1:]) and tool.verb != "get"
         # No role is given one edit of an open document and denied another.
         positions = (one for one in tool.parameters if one.last == "index" and one.is_number)
         is_grave = is_grave and not any(one.required for one in positions)

@@ -60,11 +60,13 @@ _LEAST_LIKENESS = 0.55
 
 _GETTING = vocabulary("show view describe look return provide check")
 _LOOKING = meanings(words("get search list open browse 確認")) | meanings(map(stem, _GETTING))
+_QUERIES = vocabulary("query q keyword search word term")
 _LISTS = vocabulary("list tree listing")
 # Words that make a variant of a job, not another job.
 _VARIANTS = frozenset(
     words("advanced simple basic quick fast smart full detailed extended enhanced legacy old v 2 3")
 )
+_BY_TEXT = frozenset(words("keyword text fulltext"))
 _IN_BULK = frozenset(words("batch bulk multiple many"))
 _BOUNDARY = re.compile(
     r"\b(?:instead|unlike|rather than|do not use|don't use|not for)\b|ではなく|代わりに|使わない"
@@ -96,6 +98,7 @@ class _Profile:
     """Nouns that only qualify the others, as in `…_with_sizes`."""
     terms: frozenset[str]
     inputs: frozenset[str]
+    takes_query: bool
 
 
 def overlaps(tools: Sequence[Subject], *, earliest_only: bool = False) -> Iterator[Overlap]:
@@ -109,16 +112,23 @@ def overlaps(tools: Sequence[Subject], *, earliest_only: bool = False) -> Iterat
     for place, profile in enumerate(profiles):
         shared = sorted([(frequency[term], term) for term in profile.terms if frequency[term] > 1])
         candidates: set[int] = set()
-        for key in (profile.nouns, profile.terms, *[term for _, term in shared[:_RARE_TERMS]]):
+        keys: list[object] = [
+            profile.nouns,
+            profile.terms,
+            *[term for _, term in shared[:_RARE_TERMS]],
+        ]
+        for key in [*keys, _QUERIES] if profile.takes_query else keys:
             holders = earlier[profile.action, key]
             candidates.update(holders[-_NEIGHBOURS:])
             holders.append(place)
         for other in map(profiles.__getitem__, sorted(candidates)):
             common = len(other.terms & profile.terms)
             likeness = common and common / sqrt(len(other.terms) * len(profile.terms))
-            if likeness < _LEAST_LIKENESS and other.nouns != profile.nouns:
-                continue
-            if _alike(other, profile, likeness) and not _told_apart(other, profile):
+            is_near = likeness >= _LEAST_LIKENESS or other.nouns == profile.nouns
+            is_alike = _are_rival_searches(other, profile, likeness) or (
+                is_near and _alike(other, profile, likeness)
+            )
+            if is_alike and not _told_apart(other, profile):
                 yield Overlap(other.tool, profile.tool, likeness)
                 if earliest_only:
                     break
@@ -145,6 +155,8 @@ def _profile(tool: Subject) -> _Profile:
         qualifiers=meanings(terms_of(pieces[len(head) :])),
         terms=meanings(tool.opening_terms) - _LOOKING - {manner},
         inputs=frozenset("_".join(one.pieces) for one in tool.parameters if one.required),
+        takes_query=tool.reads
+        and any(one.last in _QUERIES for one in tool.outer if one.is_free_text),
     )
 
 
@@ -158,9 +170,11 @@ def _alike(one: _Profile, other: _Profile, likeness: float) -> bool:
         return False
     if one.tool.description == other.tool.description and one.terms:
         return True
+    if _is_about_a_part(one, other) or _is_about_a_part(other, one):
+        return False
     if _are_converse(one, other) or _IN_BULK & (one.nouns ^ other.nouns):
         return False
-    if _differ_in_tense(one.tool, other.tool):
+    if _differ_in_tense(one.tool, other.tool) or "my" in {*one.tool.split} ^ {*other.tool.split}:
         return False
     if _claims_job_of(one, other) or _claims_job_of(other, one):
         return True
@@ -171,6 +185,24 @@ def _alike(one: _Profile, other: _Profile, likeness: float) -> bool:
     if one.nouns == other.nouns:
         return _same_object(one, other, likeness)
     return one.manner == other.manner and _same_in_other_words(one, other, likeness)
+
+
+def _are_rival_searches(one: _Profile, other: _Profile, likeness: float) -> bool:
+    """Both take a free query, and their names give no two things to search."""
+    if not (one.takes_query and other.takes_query) or "search" not in (one.manner, other.manner):
+        return False
+    if one.tool.name == other.tool.name or {one.manner, other.manner} - {"search", "list"}:
+        return False
+    if _differ_in_tense(one.tool, other.tool):
+        return False
+    ours, theirs = one.nouns - _BY_TEXT, other.nouns - _BY_TEXT
+    return ours == theirs or (not (ours and theirs) and likeness >= 0.25)
+
+
+def _is_about_a_part(one: _Profile, other: _Profile) -> bool:
+    """A module's item, beside the module: a longer name, and another thing to point at."""
+    extends = len(one.tool.pieces) > len(other.tool.pieces) and one.nouns == other.nouns
+    return extends and len(one.inputs) > len(other.inputs)
 
 
 def _are_twins(one: _Profile, other: _Profile) -> bool:
@@ -222,10 +254,15 @@ def _claims_job_of(one: _Profile, other: _Profile) -> bool:
 
 def _same_object(one: _Profile, other: _Profile, likeness: float) -> bool:
     manners = {one.manner, other.manner}
-    if len(manners) == 2 and manners <= {"get", "list", "search"} and one.inputs != other.inputs:
+    if (
+        len(manners) == 2
+        and manners <= {"get", "open", "list", "search"}
+        and one.inputs != other.inputs
+    ):
         return False  # One record by its id, beside a list or a search, is a tidy family.
     if one.qualifiers != other.qualifiers:
         is_variant = not (one.qualifiers and other.qualifiers)
+        is_variant = is_variant and "by" not in (*one.tool.split, *other.tool.split)
         return is_variant and one.inputs == other.inputs and likeness >= 0.75
     if not one.nouns:
         return likeness >= 0.65

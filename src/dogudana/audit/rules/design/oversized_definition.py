@@ -17,9 +17,9 @@ MOST_TOKENS = 1000
     ),
     why=Phrase(
         "A definition is very large. It is paid for on every round, whether or not it is used. "
-        "Up to 1,200 tokens it is only `info`.",
+        "Up to 2,000 tokens it is only `info`.",
         "定義が非常に大きくなっています。使っても使わなくても、毎回その分を支払います。"
-        "1,200 トークンまでは `info` です。",
+        "2,000 トークンまでは `info` です。",
     ),
     cure=Phrase(
         "Cut repetition, hide rarely used parameters, and move long guides into a resource.",
@@ -30,5 +30,5 @@ MOST_TOKENS = 1000
 )
 def oversized_definition(tool: Subject) -> Iterator[Hit]:
     if tool.tokens > MOST_TOKENS:
-        severity = Severity.INFO if tool.tokens < 1.2 * MOST_TOKENS else None
+        severity = Severity.INFO if tool.tokens < 2 * MOST_TOKENS else None
         yield Hit(severity=severity, tokens=tool.tokens, most=MOST_TOKENS)

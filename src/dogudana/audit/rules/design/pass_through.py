@@ -47,4 +47,4 @@ def pass_through(tool: Subject) -> Iterator[Hit]:
         )
         about = f"{tool.name} {tool.description[:200]} {route.name} {route.text}"
         if is_route and has_rest and _OF_AN_API.search(about):
-            yield Hit(route.pointer, kind="route", name=route.name)
+            yield Hit(route.pointer, name=route.name)

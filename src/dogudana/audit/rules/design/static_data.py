@@ -1,8 +1,8 @@
 import re
 from collections.abc import Iterator
 
-from dogudana.audit.rule import Example, Hit, rule, sample
-from dogudana.audit.subject import Subject
+from dogudana.audit.rule import Example, Hit, sample, shelf_rule
+from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
@@ -23,10 +23,14 @@ _NEVER_CHANGES = re.compile(
     r"|変わりません|不変|常に同じ",
     re.I,
 )
+IN_AN_ENUM = Phrase(
+    "It lists values that `{other}` already shows in the `enum` of `{name}`, so a call is wasted.",
+    "`{other}` の `{name}` に `enum` としてすでにある値を返すだけで、呼び出しが無駄になります。",
+)
 _SCHEMA = Phrase("Return the tables and their columns.", "テーブルとその列を返します。")
 
 
-@rule(
+@shelf_rule(
     Severity.WARNING,
     Failure.WRONG_TOOL,
     says=Phrase(
@@ -47,17 +51,31 @@ _SCHEMA = Phrase("Return the tables and their columns.", "テーブルとその�
     bad=Example(sample("get_schema", _SCHEMA)),
     good=Example(sample("get_schema", _SCHEMA, database=Phrase("Its name", "データベース名"))),
 )
-def static_data(tool: Subject) -> Iterator[Hit]:
-    if not tool.reads or tool.parameters:
-        return
+def static_data(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        enums = {one.pieces: (tool, one) for tool in tools for one in tool.outer if one.has("enum")}
+        for tool in tools:
+            if not tool.reads or tool.parameters:
+                continue
+            if (
+                len(tool.pieces) > 2
+                and tool.verb == "list"
+                and (use := enums.get((*tool.pieces[1:],)))
+            ):
+                yield Hit("/name", tool=tool, says=IN_AN_ENUM, other=use[0].name, name=use[1].name)
+            else:
+                yield from _by_its_words(tool)
+
+
+def _by_its_words(tool: Subject) -> Iterator[Hit]:
     if _SAYS_FIXED.search(tool.opening) or _NEVER_CHANGES.search(tool.description):
-        yield Hit("/name")
+        yield Hit("/name", tool=tool)
     elif not _REFERENCE.isdisjoint(tool.pieces) or "codes" in tool.name.lower():
         # What is supported may change, and a model needs to be able to ask.
         # In `get_template_stats` the word only qualifies something else.
         qualifies = _REFERENCE.isdisjoint(tool.pieces[-1:]) and "codes" not in tool.name.lower()
         may_change = tool.verb == "list" or "supported" in tool.pieces or qualifies
         is_slight = may_change or tool.pieces[-1] in _GUIDANCE
-        yield Hit("/name", severity=Severity.INFO if is_slight else None)
+        yield Hit("/name", tool=tool, severity=Severity.INFO if is_slight else None)
     elif re.search(r"\bsupported\b|種別一覧", tool.opening, re.I):
-        yield Hit("/name", severity=Severity.INFO)
+        yield Hit("/name", tool=tool, severity=Severity.INFO)

@@ -6,7 +6,7 @@ from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 
 MOST_TOOLS = 18
-_CHEAP = 5_000
+_CHEAP = 10_000
 FOR_ROLE = Phrase(
     "The role `{role}` is offered {count} tools; choice gets worse beyond about {most}.",
     "ロール `{role}` には {count} 個のツールが渡されます。{most} "
@@ -26,10 +26,10 @@ FOR_ROLE = Phrase(
     why=Phrase(
         "A model is offered too many tools at once. It chooses best among four or five, and pays "
         "for every definition on every round. Without roles, up to 27 is only `info`, and so is "
-        "up to 36 that cost under 5,000 tokens.",
+        "up to 36 that cost under 10,000 tokens.",
         "モデルに一度に渡すツールが多すぎます。最もよく選べるのは 4〜5 個で、"
         "定義のトークンは毎回すべて消費されます。ロールがなければ、27 個まで "
-        "(5,000 トークン未満なら 36 個まで) は `info` です。",
+        "(10,000 トークン未満なら 36 個まで) は `info` です。",
     ),
     cure=Phrase(
         'Give each agent a role with the few that it needs, or set `discovery = "search"`.',

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from dogudana.audit.inventory import fetched_urls
 from dogudana.audit.rule import Example, Hit, sample, shelf_rule
+from dogudana.audit.rules.synonyms import meanings
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
@@ -17,6 +18,7 @@ _GENERIC = vocabulary("""
 """)
 _CONNECTOR = {"search", "fetch"}
 """ChatGPT's connectors must have these very names."""
+_TERSE = 2
 _ERRANDS = (["task"], ["job"], ["work"], ["request"])
 
 
@@ -29,9 +31,9 @@ _ERRANDS = (["task"], ["job"], ["work"], ["request"])
     ),
     why=Phrase(
         "The name would fit almost any tool. Beside other servers' tools it attracts the wrong "
-        "requests, or collides.",
+        "requests, or collides. It is only `info` when the description makes up for it.",
         "どんなツールにも当てはまる名前です。他のサーバーのツールと並ぶと、無関係な依頼を"
-        "引き寄せたり、名前が衝突したりします。",
+        "引き寄せたり、名前が衝突したりします。説明で補われていれば `info` です。",
     ),
     cure=Phrase(
         "Name the service and the object, as in `asana_projects_search`. In a shelf file, set "
@@ -50,7 +52,8 @@ def generic_name(scope: Scope) -> Iterator[Hit]:
             # `run_query` names its object, if not the database, and `fetch` means a URL by custom.
             is_known = "query" in tool.pieces[1:] or (tool.verb == "fetch" and fetched_urls(tool))
             is_known = is_known or (is_connector and tool.name in _CONNECTOR)
-            yield Hit("/name", tool=tool, kind="name", severity=Severity.INFO if is_known else None)
+            is_known = is_known or len(meanings(tool.opening_terms)) > _TERSE
+            yield Hit("/name", tool=tool, severity=Severity.INFO if is_known else None)
 
 
 def _is_generic(tool: Subject) -> bool:

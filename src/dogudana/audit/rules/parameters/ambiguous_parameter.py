@@ -28,4 +28,4 @@ from dogudana.text import Phrase
 def ambiguous_parameter(tool: Subject) -> Iterator[Hit]:
     for parameter in filter(is_ambiguous, tool.parameters):
         severity = Severity.INFO if is_paired(parameter, tool) else None
-        yield Hit(parameter.pointer, severity=severity, kind=parameter.name, name=parameter.name)
+        yield Hit(parameter.pointer, severity=severity, name=parameter.name)

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
-from dogudana.audit.constraints import choices
+from dogudana.audit.constraints import choices, likely_choices, safe_keywords
 from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
 
 _STATUSES = Phrase("One of: open, shipped, cancelled", "open、shipped、cancelled のいずれか")
@@ -22,21 +23,33 @@ _STATUSES = Phrase("One of: open, shipped, cancelled", "open、shipped、cancell
         "選択肢が文章にしか書かれていません。プロバイダーも検証も、"
         "モデルにそれを守らせられません。",
     ),
-    cure=Phrase("List them in `enum`.", "`enum` に列挙してください。"),
+    cure=Phrase(
+        "List them in `enum`. If several may be given, take an array of them.",
+        "`enum` に列挙してください。複数を渡せるなら、その配列にします。",
+    ),
     bad=Example(sample("search_orders", status=_STATUSES)),
     good=Example(sample("search_orders", status={"enum": ["open", "shipped", "cancelled"]})),
 )
 def choices_in_prose(scope: Scope) -> Iterator[Hit]:
     # A list of tools or parameters says where the value comes from, not what it may be.
     tools = {tool.name for tool in scope.tools}
-    for tool in scope.tools:
-        for one in tool.parameters:
-            if not (values := choices(one)) or tools.issuperset(values):
-                continue
-            if not _are_parameters(values, tool):
-                yield Hit(
-                    one.pointer, tool=tool, kind="choices", name=one.label, values=listing(values)
-                )
+    found = [
+        (tool, one, values)
+        for tool in scope.tools
+        for one in tool.parameters
+        if one.text and (values := _listed(one))
+        if not tools.issuperset(values) and not _are_parameters(values, tool)
+    ]
+    # The finding is filed under the first, which should be the surest.
+    for tool, one, values in sorted(found, key=lambda each: not safe_keywords(each[1])):
+        yield Hit(one.pointer, tool=tool, name=one.label, values=listing(values))
+
+
+def _listed(parameter: Parameter) -> list[str]:
+    if parameter.text.startswith("="):
+        return []  # From an example of a call.
+    values = max(choices(parameter), likely_choices(parameter), key=len)
+    return [] if values == ["true", "false"] else values
 
 
 def _are_parameters(values: list[str], tool: Subject) -> bool:

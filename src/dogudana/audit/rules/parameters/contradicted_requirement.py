@@ -1,8 +1,9 @@
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
-from dogudana.audit.rule import Example, Hit, rule, sample
-from dogudana.audit.subject import Subject
+from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
+from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
 from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
@@ -11,7 +12,7 @@ from dogudana.text import Phrase
 _OPTIONAL = re.compile(
     r"(?:^\W*|[(\[.] ?|, )(?:optional(?:[)\].:,]| -|$)|not used|unused|ignored\b)|^\W*optional "
     r"|\bif (?:omitted|not (?:provided|specified|given))|\bdefaults to\b|\(default:"
-    r"|[(（、。](?:任意|オプション)[)）、。:]|省略(?:可|時|した|する)|未指定(?:時|の場合)|未使用|使用しません",
+    r"|[(（、。](?:任意|オプション)[)）、。:]|省略(?:可|時|した|する)|未指定(?:時|の場合)|指定(?:されていない|しない)場合|未使用|使用しません",
     re.I,
 )
 _REQUIRED = re.compile(
@@ -20,6 +21,24 @@ _REQUIRED = re.compile(
 )
 _REQUIRED_FOR = re.compile(r"required (?:for|when)([^.)]*)|([^。(（]*)(?:で|に|は|時)必須", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|unless|either|or)\b|場合|または|いずれか|どちらか", re.I)
+_LEFT_OUT = re.compile(
+    r"\bif (?:omitted|not (?:provided|specified))|省略(?:時|した)|指定されていない場合", re.I
+)
+_ON_ONE = ("get", "update", "delete")
+_EXCUSE = re.compile(
+    r"optional|omit|default|current|filter|\b(?:if|or|all|list)\b|任意|省略|指定|既定|デフォルト|または|一覧",
+    re.I,
+)
+NONE_REQUIRED = Phrase(
+    "It requires none of {names}, though others do ({others}) and no default is stated. An empty "
+    "call passes the schema.",
+    "{names} はほかのツール ({others}) では必須なのに、ここでは必須でなく既定値もありません。"
+    "空の呼び出しがスキーマを通ります。",
+)
+REQUIRE = Phrase(
+    "Add them to `required`, or say what a call without them does.",
+    "`required` に加えるか、省いたときの動作を書いてください。",
+)
 NOT_REQUIRED = Phrase(
     "`{name}` is described as required, but `required` leaves it out, so a call without it passes.",
     "`{name}` は必須と説明されていますが `required` になく、省いた呼び出しも通ります。",
@@ -30,7 +49,7 @@ HAS_DEFAULT = Phrase(
 )
 
 
-@rule(
+@shelf_rule(
     Severity.WARNING,
     Failure.WRONG_ARGUMENTS,
     says=Phrase(
@@ -49,20 +68,57 @@ HAS_DEFAULT = Phrase(
     bad=Example(sample("get_order", shop=Phrase("The shop (optional)", "店舗 (省略可)"))),
     good=Example(sample("get_order", shop=Phrase("The shop's code", "店舗コード"))),
 )
-def contradicted_requirement(tool: Subject) -> Iterator[Hit]:
+def contradicted_requirement(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        requiring: dict[str, list[str]] = defaultdict(list)
+        for tool in tools:
+            for one in tool.outer:
+                requiring[one.name] += [tool.name] * one.required
+        for tool in tools:
+            yield from _against_prose(tool)
+            yield from _against_siblings(tool, requiring)
+
+
+def _against_siblings(tool: Subject, requiring: dict[str, list[str]]) -> Iterator[Hit]:
+    """A tool for one record needs to be told which, as its siblings are."""
+    is_for_one = tool.verb in _ON_ONE and tool.pieces[-1:] == tool.split[-1:]
+    if not is_for_one or not 0 < len(tool.outer) < 4 or any(one.required for one in tool.outer):
+        return
+    if any(_EXCUSE.search(text) for text in (tool.description, *(one.text for one in tool.outer))):
+        return
+    if len(tool.outer) == 1 and tool.outer[0].last != "id":
+        return
+    if all(requiring[one.name] and "default" not in one.keywords for one in tool.outer):
+        one = tool.outer[0]
+        names, others = listing(one.name for one in tool.outer), listing(requiring[one.name], 2)
+        yield Hit(
+            one.pointer, tool=tool, says=NONE_REQUIRED, cure=REQUIRE, names=names, others=others
+        )
+
+
+def _against_prose(tool: Subject) -> Iterator[Hit]:
     for one in tool.outer:
         if not one.description and not one.passage.startswith((":", "：", "(")):
             told = ""  # A passing mention in the tool's description may be about anything.
         else:
             told = one.text
+        if len(tool.outer) == 1 and one.required and (left := _LEFT_OUT.search(tool.description)):
+            told = left[0]  # It can be about nothing else.
         if not one.required:
             if told and not one.has_default and _is_always_needed(one, tool):
-                yield Hit(one.pointer, says=NOT_REQUIRED, kind="needed", name=one.name)
-        elif not one.types & {"object", "array"} and (said := _OPTIONAL.search(told)):
+                yield Hit(one.pointer, tool=tool, says=NOT_REQUIRED, name=one.name)
+        elif not _has_parts(one) and (said := _OPTIONAL.search(told)):
             text = said[0].strip("()（）[].,:、。 -")
-            yield Hit(one.pointer, kind="optional", name=one.name, text=text)
+            yield Hit(one.pointer, tool=tool, name=one.name, text=text)
         elif one.keywords.get("default") is not None:
-            yield Hit(one.pointer, says=HAS_DEFAULT, severity=Severity.INFO, name=one.name)
+            yield Hit(
+                one.pointer, tool=tool, says=HAS_DEFAULT, severity=Severity.INFO, name=one.name
+            )
+
+
+def _has_parts(parameter: Parameter) -> bool:
+    """Then "optional" may be said of one of them."""
+    return bool(parameter.types & {"object", "array"}) or "JSON" in parameter.text
 
 
 def _is_always_needed(parameter: Parameter, tool: Subject) -> bool:

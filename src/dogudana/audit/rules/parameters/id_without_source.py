@@ -69,7 +69,7 @@ def id_without_source(scope: Scope) -> Iterator[Hit]:
         for tool in tools:
             for one in tool.parameters:
                 if _is_opaque_code(one, tool):
-                    yield Hit(one.pointer, tool=tool, says=OPAQUE_CODE, kind="code", name=one.label)
+                    yield Hit(one.pointer, tool=tool, says=OPAQUE_CODE, name=one.label)
                 if one.last != "id" or not one.required or one.has("enum", "examples", "default"):
                     continue
                 if _SAYS_SOURCE.search(one.text) or any(
@@ -89,7 +89,7 @@ def id_without_source(scope: Scope) -> Iterator[Hit]:
                 elif any(other is not tool for other in (*finders[:2], *starters[:2])):
                     yield Hit(one.pointer, tool=tool, severity=Severity.INFO, name=one.label)
                 else:
-                    yield Hit(one.pointer, tool=tool, says=NO_SOURCE, kind="id", name=one.label)
+                    yield Hit(one.pointer, tool=tool, says=NO_SOURCE, name=one.label)
 
 
 def _is_opaque_code(parameter: Parameter, tool: Subject) -> bool:

@@ -14,7 +14,7 @@ TWO_TYPES = Phrase(
     "`{name}` は {numbers} では数値、{strings} では文字列です。一方の値をもう一方に渡すと、"
     "拒否されるか誤解されます。",
 )
-_CARRIED = vocabulary("id number code timeout limit page year amount")
+_CARRIED = vocabulary("id number code timeout limit year amount")
 """Other names, such as `type`, may stand for a different thing in each tool."""
 
 
@@ -58,7 +58,7 @@ def _spellings(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
     if len({tool for tool, _ in spelt.values()}) > 1:
         tool, one = next(iter(spelt.values()))
         names = ", ".join(f"{listing([name])} ({at.name})" for name, (at, _) in spelt.items())
-        yield Hit(one.pointer, tool=tool, kind="spelling", names=names)
+        yield Hit(one.pointer, tool=tool, names=names)
 
 
 def _types(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
@@ -70,7 +70,6 @@ def _types(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
             one.pointer,
             tool=tool,
             says=TWO_TYPES,
-            kind="type",
             name=one.name,
             numbers=listing(numbers, 3),
             strings=listing(dict.fromkeys(tool.name for tool, _ in strings), 3),

@@ -45,4 +45,4 @@ def json_in_string(tool: Subject) -> Iterator[Hit]:
             and not is_place
             and _JSON_TEXT.search(one.text)
         ):
-            yield Hit(one.pointer, kind="json", name=one.label)
+            yield Hit(one.pointer, name=one.label)

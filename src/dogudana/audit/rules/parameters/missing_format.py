@@ -52,13 +52,18 @@ def missing_format(tool: Subject) -> Iterator[Hit]:
                 and not one.has("maxLength")
                 and (said := _DIGITS.search(one.text))
             ):
-                yield Hit(one.pointer, says=NO_PATTERN, kind="digits", name=one.label, text=said[0])
-        elif _SHOWS_FORMAT.search(f"{one.text} {tool.description}"):
+                yield Hit(one.pointer, says=NO_PATTERN, name=one.label, text=said[0])
+        elif _SHOWS_FORMAT.search(" ".join([tool.description, *_about_moments(tool)])):
             yield Hit(one.pointer, says=FORMAT_IN_PROSE, severity=Severity.INFO, name=one.label)
         else:
             # A field inside an argument mirrors an API's record, which nearly always takes ISO.
             severity = None if one.label == one.name else Severity.INFO
-            yield Hit(one.pointer, severity=severity, kind="date", name=one.label)
+            yield Hit(one.pointer, severity=severity, name=one.label)
+
+
+def _about_moments(tool: Subject) -> Iterator[str]:
+    """The format of a period's start is that of its end."""
+    return (one.text for one in tool.parameters if _is_moment(one))
 
 
 def _is_moment(parameter: Parameter) -> bool:

@@ -7,8 +7,10 @@ from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
-_MEASURES = vocabulary("timeout duration delay interval ttl distance weight amount price timestamp")
-_DRAWN = vocabulary("font stroke edge")
+_MEASURES = vocabulary("""
+    timeout duration delay interval ttl distance radius memory weight amount price timestamp
+""")
+_DRAWN = vocabulary("font stroke edge corner inner blur")
 _SHOWS_UNIT = re.compile(
     r"(?<![a-z])(?:(?:sec|second|ms|min|minute|hour|day|week|month|year|km|mile|kg|lb|pound|pixel"
     r"|px|point|inch|inche|cent|dollar|usd|eur|euro|yen|jpy|unit|token|sat|satoshi|wei)s?(?![a-z])"
@@ -39,7 +41,8 @@ _SHOWS_UNIT = re.compile(
 )
 def missing_unit(tool: Subject) -> Iterator[Hit]:
     for one in tool.parameters:
-        is_measure = one.last in _MEASURES and one.is_number and not one.has("enum")
+        is_numeric = one.is_number or "\\d" in str(one.keywords.get("pattern"))
+        is_measure = one.last in _MEASURES and is_numeric and not one.has("enum")
         if is_measure and _DRAWN.isdisjoint([*one.pieces, *tool.pieces]):
             named = " ".join(
                 other.name for other in tool.parameters if other.last in ("unit", "currency")
@@ -50,4 +53,4 @@ def missing_unit(tool: Subject) -> Iterator[Hit]:
                 evident = one.last == "price" or any(map(one.keywords.get, ("default", "maximum")))
                 evident = evident or (one.last == "amount" and not one.required)
                 severity = Severity.INFO if evident else None
-                yield Hit(one.pointer, severity=severity, kind="unit", name=one.label)
+                yield Hit(one.pointer, severity=severity, name=one.label)

@@ -40,7 +40,6 @@ def range_in_prose(tool: Subject) -> Iterator[Hit]:
             yield Hit(
                 parameter.pointer,
                 severity=None if parameter.label == parameter.name else Severity.INFO,
-                kind="range",
                 name=parameter.label,
                 keyword=found[0],
                 text=found[1],

@@ -13,6 +13,17 @@ _SHOWS_SHAPE = re.compile(
     r"[{:：]|\b(?:keys|e\.g|example|such as|map|header|variable|includ|contain)|例|キー",
     re.I,
 )
+_SKETCH = re.compile(r"""^[^{]{0,60}\{ ?['"]?\w+['"]?\??(?:,|:[^{}]*,) ?['"]?\w+""")
+"""Several keys, as in `{name, qty}`."""
+_FREE_KEYS = re.compile(
+    r"key.value|\bmap|keyed|custom|arbitrary|\bany\b|argument|passed to|request body|e\.g|example"
+    r"|任意の|例",
+    re.I,
+)
+KEYS_IN_PROSE = Phrase(
+    "The keys of `{name}` are only sketched in prose, so a wrong or missing one passes.",
+    "`{name}` のキーが文章にしかなく、間違ったキーや欠けたキーも通ります。",
+)
 
 
 @rule(
@@ -49,9 +60,18 @@ def shapeless_object(tool: Subject) -> Iterator[Hit]:
         ):
             continue
         if schema.get("additionalProperties", True) in (True, {}):
-            # A validator has to take what may be wrong.
+            sketch = _SKETCH.search(parameter.text)
             is_told = _SHOWS_SHAPE.search(parameter.text.lstrip(":： ")) or "{" in tool.description
-            is_payload = parameter.required or (not tool.reads and parameter.last in _PAYLOADS)
-            lenient = is_told or not is_payload or tool.verb == "validate"
-            severity = Severity.INFO if lenient else None
-            yield Hit(parameter.pointer, severity=severity, kind="object", name=parameter.label)
+            is_payload = parameter.required or (parameter.last in _PAYLOADS and not parameter.text)
+            # A map's keys really vary, and a validator has to take what may be wrong.
+            is_free = (
+                _FREE_KEYS.search(f"{parameter.name} {parameter.text}") or tool.verb == "validate"
+            )
+            is_grave = not is_free and (sketch or (is_payload and not is_told))
+            yield Hit(
+                parameter.pointer,
+                says=KEYS_IN_PROSE if sketch else None,
+                severity=None if is_grave else Severity.INFO,
+                kind="object",
+                name=parameter.label,
+            )

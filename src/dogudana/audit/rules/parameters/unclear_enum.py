@@ -64,4 +64,4 @@ def unclear_enum(tool: Subject) -> Iterator[Hit]:
             said = set(re.findall(r"\d+", f"{one.text} {tool.description}"))
             is_quantity = _QUANTITY.search(f"{' '.join(one.pieces)} {one.text}")
             if len(said.intersection(map(str, values))) < 2 and not is_quantity:
-                yield Hit(one.pointer, kind=one.name, name=one.label, values=listing(values))
+                yield Hit(one.pointer, name=one.label, values=listing(values))

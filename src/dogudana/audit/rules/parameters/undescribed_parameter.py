@@ -23,7 +23,7 @@ _EVIDENT = vocabulary("""
     result symbol slug language assignee category date time
     pid idx ticker version ms second key position min max skip
     row col column pos left top explanation line after before since until image environment
-    code script revision sha yaml
+    code script revision yaml identifier secret jql sql
 """)
 # The values of these are particular to each API, so their names never say enough.
 _CODED = vocabulary("""
@@ -46,8 +46,8 @@ def _is_unclear(parameter: Parameter, tool: Subject) -> bool:
         return False
     if (parameter.name == "q" and tool.verb in ("search", "find")) or is_paired(parameter, tool):
         return False
-    is_plain = _CODED.isdisjoint(parameter.pieces) and len(parameter.name) > _ABBREVIATION
-    if is_plain and not parameter.required:
+    is_wordy = _CODED.isdisjoint(parameter.pieces) and len(parameter.name) > _ABBREVIATION
+    if is_wordy and not parameter.required:
         return False
     mentioned = words(f"{tool.name} {tool.description}")
     return not {stem(piece) for piece in parameter.pieces if not piece.isdigit()} <= {*mentioned}
@@ -84,7 +84,7 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
         # Plain names excuse a few gaps, but not a server that explains next to nothing.
         is_habit = silent >= max(_FEW, 0.8 * len(outer))
         # The finding is filed under the first tool, which should be the one most in need.
-        for tool in sorted(tools, key=_is_all_plain):
+        for tool in sorted(tools, key=_plainness):
             bare = [
                 one
                 for one in tool.parameters
@@ -92,20 +92,30 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
             ]
             # Fields inside an argument are often plain from their holder.
             own = [one for one in bare if one.label == one.name and not _is_self_evident(one)]
-            is_blank = is_habit or len(own) == len(tool.outer) > 3
-            unclear = [one for one in own if is_blank or _is_unclear(one, tool)]
+            unclear = [one for one in own if _is_unclear(one, tool)]
+            if is_habit or len(own) == len(tool.outer) > 3:
+                odd = [one for one in own if one not in unclear and not _is_plain(one)]
+                odd = odd if is_habit or len(unclear) + len(odd) > 1 else []
+                unclear = [*unclear, *odd] or (own if is_habit else [])
             if shown := unclear or bare:
                 yield Hit(
                     shown[0].pointer,
                     tool=tool,
                     severity=None if unclear else Severity.INFO,
-                    kind="bare",
                     names=listing(one.label for one in shown),
                 )
 
 
-def _is_all_plain(tool: Subject) -> bool:
-    return not any(_is_unclear(one, tool) for one in tool.outer if not one.text)
+def _is_plain(parameter: Parameter) -> bool:
+    is_named = parameter.last in _EVIDENT and not parameter.types & {"array", "object"}
+    return is_named or parameter.types == {"boolean"}
+
+
+def _plainness(tool: Subject) -> tuple[int, int]:
+    silent = [one for one in tool.outer if not one.text and not _is_self_evident(one)]
+    return -sum(_is_unclear(one, tool) for one in silent), -sum(
+        not _is_plain(one) for one in silent
+    )
 
 
 def _is_self_evident(parameter: Parameter) -> bool:

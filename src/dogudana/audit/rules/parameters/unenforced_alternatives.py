@@ -9,9 +9,9 @@ from dogudana.schema.walk import COMBINATORS
 from dogudana.text import Phrase
 
 _ONE_OF = re.compile(
-    r"\b(?:either|(?:at least|exactly) one of|alternative to|mutually exclusive"
+    r"\b(?:either|(?:at least|exactly) one of|alternative to"
     r"|required (?:if|unless|when) (?:no |\S+ (?:is )?(?:not|omitted)))"
-    r"|どちらか|いずれか|少なくとも|排他|ない場合は?必須",
+    r"|どちらか|いずれか|少なくとも|ない場合は?必須",
     re.I,
 )
 _SENTENCES = re.compile(r"\. |[。\n]")
@@ -38,9 +38,9 @@ def _lookup(*required: str) -> JsonObject:
     ),
     why=Phrase(
         "One of several parameters is needed, and none is required. An empty or conflicting call "
-        "passes validation and fails later.",
+        "passes validation and fails later. It is only `info` when something else is required.",
         "いくつかのパラメーターのどれかが必要なのに、どれも必須ではありません。空の呼び出しや"
-        "矛盾した呼び出しが検証を通り、あとで失敗します。",
+        "矛盾した呼び出しが検証を通り、あとで失敗します。ほかに必須のものがあれば `info` です。",
     ),
     cure=Phrase(
         "Take one required parameter that accepts both forms, or make one tool for each.",
@@ -62,8 +62,12 @@ def unenforced_alternatives(tool: Subject) -> Iterator[Hit]:
             named = [one for one in free if one.name in said or one is owner]
             # Where something else is required, a pair of options may both be left out.
             is_needed = re.search("must|requir|at least|必須|必要|少なくとも", sentence, re.I)
-            if len(named) > 1 and (is_needed or not any(one.required for one in tool.outer)):
-                yield Hit(named[0].pointer, kind="prose", names=listing(one.name for one in named))
+            needs_none = not any(one.required for one in tool.outer)
+            if len(named) > 1 and (is_needed or needs_none):
+                severity = None if needs_none else Severity.INFO
+                yield Hit(
+                    named[0].pointer, severity=severity, names=listing(one.name for one in named)
+                )
                 return
     destroys = tool.risk is Risk.DESTRUCTIVE and tool.verb in _REMOVING
     if destroys and not any(one.required for one in tool.outer):

@@ -8,13 +8,13 @@ from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
-_LANGUAGES = vocabulary("formula filter jql cql where condition criteria")
+_LANGUAGES = vocabulary("formula filter where condition criteria")
 _SAYS_LANGUAGE = re.compile(
     r"syntax|formula|expression|query language|構文|記法|[索件]式|クエリ言語", re.I
 )
 _SHOWS = re.compile(
     r"e\.g|example|such as|\blike\b|https?://|例|[=<>{\"`「]|'\S.*'|\w:\w|regex|regular|glob|正規表現"
-    r"|\b(?:css|xpath|sql|math\w*|javascript|python|cron)\b",
+    r"|\b(?:css|xpath|sql|json|jql|math\w*|javascript|python|cron)\b",
     re.I,
 )
 _PLAIN_WORDS = re.compile(
@@ -53,7 +53,7 @@ def unexplained_syntax(tool: Subject) -> Iterator[Hit]:
             and _takes_syntax(one, tool)
             and not _SHOWS.search(f"{one.text} {tool.description}")
         ):
-            yield Hit(one.pointer, kind="syntax", name=one.name)
+            yield Hit(one.pointer, name=one.name)
 
 
 def _takes_syntax(parameter: Parameter, tool: Subject) -> bool:

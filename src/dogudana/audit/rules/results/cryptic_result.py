@@ -46,7 +46,7 @@ def cryptic_result(tool: Subject) -> Iterator[Hit]:
     }
     if names and not tool.policy.concise:
         severity = None if len(names) > 2 else Severity.INFO
-        yield Hit("/outputSchema", severity=severity, kind="fields", names=listing(names))
+        yield Hit("/outputSchema", severity=severity, names=listing(names))
 
 
 def _is_cryptic(pieces: list[str]) -> bool:

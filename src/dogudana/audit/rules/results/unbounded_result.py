@@ -2,156 +2,280 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from dogudana.audit.rule import Example, Hit, rule, sample
-from dogudana.audit.subject import Subject
-from dogudana.core import Failure, Policy, Severity, compact
-from dogudana.schema.parameters import Parameter
+from dogudana.audit.rule import Example, Hit, sample, shelf_rule
+from dogudana.audit.rules.safety import saved_file
+from dogudana.audit.subject import Scope, Subject
+from dogudana.core import Failure, Policy, Severity
+from dogudana.schema.parameters import Parameter, pieces_of
 from dogudana.schema.prose import stated_range
 from dogudana.text import Phrase
 from dogudana.text.words import singular, vocabulary
 
-_BOUNDS = vocabulary("""
-    limit max maximum top page cursor offset count size depth head tail first last num n k line
-    length per after range result day rows period hour timeframe
-""")
-_SAYS_BOUND = re.compile(
-    r"\b(?:up to|at most|top|first|last|latest|max(?:imum)?(?: of)?|limited to) (?:\d|ten|five)"
-    r"|paginat|truncat"
-    r"|\d ?[件条个]|ページ|分页",
-    re.I,
-)
-_SAYS_ALL = re.compile(
-    r"\b(?:entire|whole|recursive(?:ly)?) (?!search)|\ball\b|\bevery\b|全件|すべての|全ての|全文"
-    r"|所有|全部",
-    re.I,
-)
-_SAYS_EVERY = re.compile(r"\bevery\b|in the (?:database|system)\b", re.I)
-_SAYS_WHOLE = re.compile(r"\b(?:entire|whole|recursive) |全件|全文", re.I)
-# Collections that grow with use.
-_GROWING = vocabulary("""
-    log message email mail event record row order transaction issue ticket comment commit contact
-    customer user file document note task post invoice payment product item entry history
-    chat room conversation thread paper article recipe employee path endpoint tweet review
-    member activity deal lead page bookmark memo
-""")
-_BRIEF = re.compile(r'"enum":\[[^\]]*"(?:toc|outline|summary|concise|brief|minimal)"')
-_USUAL_CAP = Policy().max_tokens
-_NARROWED = vocabulary("overview summary selected current with")
-_LOGS = Phrase("List all log entries.", "すべてのログを一覧します。")
-_GETTING = vocabulary("get read fetch load retrieve")
-_LARGE = vocabulary("sheet spreadsheet history log graph tree")
-_PAGING = vocabulary("page cursor offset after skip start")
 _SIZE = re.compile(
-    r"limit|tail|depth|top_[kn]|per_page|page_size|count"
+    r"(?:\w+_)?limit|top(?:_[kn])?|per_page|(?:page_)?size|count"
     r"|(?:max|num)_(?:result|record|row|item|count|entry|message)"
 )
+"""How many items come back."""
+_AMOUNTS = vocabulary("""
+    limit max maximum top count size depth head tail first last num n k line length per range
+    result day row hour char byte token end
+""")
+_PAGING = re.compile(
+    r"page(?:_(?:number|no|num|index))?|(?:\w+_)?(?:cursor|offset|skip|pagination)"
+    r"|(?:\w+_)?(?:page|next|continuation)_(?:token|key)|start(?:_(?:at|index|position|record))?"
+    r"|(?:\w+_)?range|page_\w+|marker"
+)
+_PERIOD = vocabulary("date since until before after from to oldest latest time period day")
+_SAYS_BOUND = re.compile(
+    r"\b(?:up to|at most|top|first|last|latest|recent|max(?:imum)?(?: of)?|limit(?:ed)?(?: to)?)"
+    r":? (?:\d|ten|five)|paginat|truncat|\bcapp?(?:ed)?\b|\bbounded"
+    r"|(?:size|row|result|output) limit|\d ?(?:[件条个行]|文字)|ページ(?:ング|送り|ネ)|切り詰|分页",
+    re.I,
+)
+_SAYS_CAP = re.compile(r"\b(?:up to|at most|max(?:imum)?(?: of)?) \d+|最大 ?\d+ ?件", re.I)
+_SAYS_ALL = re.compile(r"\ball\b|\bevery\b|すべての|全ての|所有|全部", re.I)
+_SAYS_EVERY = re.compile(r"\bevery\b|in the (?:database|system)\b|全件", re.I)
+_SAYS_WHOLE = re.compile(
+    r"\b(?:entire|whole|recursive) |\b(?:full|complete|raw) (?:\w+ )?(?:text|contents?|html)\b"
+    r"|全文",
+    re.I,
+)
+_SAYS_LIST = re.compile(r"\b(?:or list|(?:a|the) list of)\b|一覧", re.I)
+_PILING = vocabulary("""
+    log message email mail event record row transaction comment commit file history reply post
+    review activity execution trace
+""")
+"""Collections that can be long even under one parent, or for one query."""
+_GROWING = _PILING | vocabulary("""
+    order issue ticket contact customer user document note task invoice payment product item entry
+    chat room conversation thread paper article employee tweet member deal lead page bookmark memo
+    object trade run job notification workflow deployment alert incident subscriber company expense
+""")
+"""Collections that grow with use."""
+_LARGE = vocabulary("sheet spreadsheet log graph tree text html markdown transcript diff")
+"""Things of which a single one can fill a context."""
+_STORED = vocabulary("file document article content")
+"""So can these, but a tool may give only their details."""
+_SAYS_CONTENTS = re.compile(r"\b(?:contents?|text|body) (?:of|from)\b|の(?:内容|中身)|本文", re.I)
+_TALK = vocabulary("message channel comment mail email post")
+_SEARCHING = vocabulary("query q keyword search filter")
+_NARROWED = vocabulary("overview summary selected current with open pending today active")
+_GETTING = vocabulary("get read fetch load retrieve download extract")
+_STEPS = vocabulary("interval timeframe granularity resolution frequency")
 _HUGE = 500
-_SAYS_LIST = re.compile(r"\b(?:or list|a list of)\b|一覧", re.I)
-_LISTS_ALL = re.compile(r"\b(?:lists|returns) all\b|全件", re.I)
+_USUAL_CAP = Policy().max_tokens
+_LOGS = Phrase("List all log entries.", "すべてのログを一覧します。")
+
+WHOLE = Phrase("the whole of something that can be very large", "非常に大きくなり得るものを丸ごと")
+ROWS = Phrase("every row that its SQL selects", "SQL が選んだ行をすべて")
+SERIES = Phrase("every point of any period, however long", "どんなに長い期間でも全時点のデータを")
+GROWING = Phrase("a list that grows with use", "使うほど増える一覧を")
+LIST = Phrase("a list", "一覧を")
+_GRAVEST_FIRST = (ROWS, WHOLE, SERIES, GROWING, LIST)
+
 NO_DEFAULT = Phrase(
-    "`{name}` is optional with no default or maximum, and there is no paging, so a plain call may "
-    "return everything.",
-    "`{name}` は省略でき、既定値も上限もページ送りもないため、普通に呼ぶと全件が返りかねません。",
+    "`{name}` has no default and no maximum, so nothing says how much a call returns, or stops "
+    "one from flooding the context.",
+    "`{name}` に既定値も上限もないため、何件返るのか分からず、"
+    "コンテキストがあふれる呼び出しも止められません。",
 )
 HUGE_DEFAULT = Phrase(
     "`{name}` defaults to {default:,}, so a plain call can flood the context.",
     "`{name}` の既定値が {default:,} なので、普通に呼ぶだけでコンテキストがあふれかねません。",
 )
 NO_MAXIMUM = Phrase("`{name}` has no maximum.", "`{name}` に上限がありません。")
-RETURNS_WHOLE = Phrase(
-    "It returns the whole of something that can be large, with no limit, depth or page to ask for.",
-    "大きくなり得るものを丸ごと返しますが、件数・深さ・ページを指定できません。",
+SET_BOUNDS = Phrase(
+    "Give it a small `default`, such as 20, and a `maximum`. Let a cursor reach the rest.",
+    "20 程度の小さな `default` と `maximum` を指定し、続きはカーソルで取れるようにしてください。",
+)
+NO_REST = Phrase(
+    "Its list is cut at a limit, and no cursor, offset or period reaches the rest. The model takes "
+    "the part for the whole.",
+    "一覧は上限で打ち切られますが、続きを取るカーソルもオフセットも期間もありません。"
+    "モデルは一部を全体と思い込みます。",
+)
+ADD_PAGING = Phrase(
+    "Add a cursor or a period, and have the result say when there is more.",
+    "カーソルか期間の指定を加え、続きがあることを結果で知らせてください。",
 )
 
 
-@rule(
+@shelf_rule(
     Severity.WARNING,
     Failure.COST,
     says=Phrase(
-        "It returns a list with no limit or page, and states no bound.",
-        "一覧を返しますが、件数やページを指定できず、上限も書かれていません。",
+        "It returns {what}. It has no limit or page to ask for and states no cap, so one call can "
+        "flood the context.",
+        "{what}返します。件数やページを指定できず上限も書かれていないため、"
+        "一度の呼び出しでコンテキストがあふれかねません。",
     ),
     why=Phrase(
-        "A result has no bound, or a huge default one. "
-        "One call can fill the context, or be cut by the client without a "
-        "word. It is only `info` for lists that are usually short.",
-        "結果に上限がないか、既定の件数が過大です。"
-        "一度の呼び出しでコンテキストが埋まったり、クライアントに黙って"
+        "A result has no bound, or no way past its bound. One call can fill the context, or be "
+        "cut without a word. It is only `info` for lists that are usually short.",
+        "結果に上限がないか、上限の先を取る手段がありません。"
+        "一度の呼び出しでコンテキストが埋まったり、黙って"
         "切り捨てられたりします。普通は短い一覧では `info` です。",
     ),
     cure=Phrase(
-        "Add filters, a `limit` with a default, and a cursor. In a shelf file, set `max_tokens`.",
-        "絞り込み条件、既定値つきの `limit`、カーソルを加えてください。シェルフファイルでは "
-        "`max_tokens` を指定します。",
+        "Add a `limit` on items or characters with a default, and a cursor or offset for the rest. "
+        "Say when a result is cut. In a shelf file, set `max_tokens`.",
+        "件数か文字数の `limit` (既定値つき) と、続きを取るカーソルかオフセットを加え、"
+        "打ち切ったときはそう伝えてください。シェルフファイルでは `max_tokens` を指定します。",
     ),
     bad=Example(sample("list_logs", _LOGS)),
     good=Example(
-        sample("list_logs", _LOGS, limit={"type": "integer", "default": 20, "maximum": 100})
+        sample(
+            "list_logs", _LOGS, limit={"type": "integer", "default": 20, "maximum": 100}, cursor=""
+        )
     ),
 )
-def unbounded_result(tool: Subject) -> Iterator[Hit]:
+def unbounded_result(scope: Scope) -> Iterator[Hit]:
+    unbounded: list[tuple[Subject, Phrase]] = []
+    for tool in filter(_gives_data, scope.tools):
+        is_paged = any(map(_is_paging, tool.parameters))
+        is_limited = is_paged or any(map(_is_amount, tool.parameters))
+        what = _returned(tool)
+        if is_limited:
+            yield from _loose_sizes(tool, is_paged=is_paged)
+        elif what and not _SAYS_BOUND.search(tool.description):
+            unbounded.append((tool, what))
+        if what and not is_paged and _is_cut_short(tool):
+            yield Hit("/inputSchema", tool=tool, says=NO_REST, cure=ADD_PAGING)
+    # The finding is filed under the first tool, which should be the one most in need.
+    for tool, what in sorted(unbounded, key=lambda pair: _GRAVEST_FIRST.index(pair[1])):
+        severity = Severity.INFO if what is LIST else None
+        yield Hit("/inputSchema", tool=tool, severity=severity, what=what())
+
+
+def _gives_data(tool: Subject) -> bool:
     looks = tool.reads or (
         tool.is_assumed and {tool.verb, *tool.pieces[:1]} & {*_GETTING, "list", "search"}
     )
-    if not looks or tool.policy.max_tokens < _USUAL_CAP or not tool.pieces:
-        return
-    if bounds := [one for one in tool.parameters if _is_bound(one)]:
-        yield from _loose_bounds(bounds, tool)
-    elif not _SAYS_BOUND.search(tool.description) and _NARROWED.isdisjoint(tool.pieces):
-        yield from _without_bounds(tool)
+    is_capped = tool.policy.max_tokens < _USUAL_CAP
+    return bool(looks or _selects(tool)) and bool(tool.pieces) and not is_capped
 
 
-def _is_bound(parameter: Parameter) -> bool:
-    is_named = not _BOUNDS.isdisjoint(parameter.pieces)
-    return is_named or parameter.name.lower().startswith(("max", "page", "num"))
+def _selects(tool: Subject) -> bool:
+    runs = tool.verb in ("run", "execute", "query", "read", "select", "")
+    return runs and "sql" in tool.code.values()
 
 
-def _loose_bounds(bounds: list[Parameter], tool: Subject) -> Iterator[Hit]:
-    # A service that pages has a page size of its own, and `head` beside `tail` is an extra.
-    is_paged = any(not _PAGING.isdisjoint(one.pieces) for one in bounds)
-    for one in bounds:
-        if not one.is_number or not _SIZE.fullmatch("_".join(one.pieces)):
-            continue
-        default = one.keywords.get("default")
-        if isinstance(default, int | float) and default >= _HUGE:
-            yield Hit(one.pointer, says=HUGE_DEFAULT, kind="huge", name=one.label, default=default)
-        elif not (one.has("maximum", "exclusiveMaximum", "enum") or stated_range(one.text)):
-            is_open = not (one.required or one.has_default or _SAYS_BOUND.search(tool.description))
-            if is_open and not is_paged and not any(other.name == "head" for other in bounds):
-                yield Hit(one.pointer, says=NO_DEFAULT, kind="open", name=one.label)
-            else:
-                yield Hit(one.pointer, says=NO_MAXIMUM, severity=Severity.INFO, name=one.label)
-
-
-def _without_bounds(tool: Subject) -> Iterator[Hit]:
-    nouns = [piece for piece in tool.split if piece != tool.verb]
-    head = [*takewhile(lambda piece: piece not in ("by", "for", "in", "from", "of"), nouns)]
-    noun = singular(next((piece for piece in reversed(head) if piece != "list"), ""))
-    gets = tool.verb in _GETTING
-    is_whole = _SAYS_WHOLE.search(tool.opening) and (gets or tool.verb in ("list", "return", ""))
-    if is_whole or (gets and noun in _LARGE):
-        has_brief = _BRIEF.search(compact(tool.definition.parameters))
-        severity = Severity.INFO if has_brief else None
-        yield Hit("/inputSchema", says=RETURNS_WHOLE, severity=severity, kind="whole")
-        return
-    lists = (
-        tool.verb in ("list", "search")
-        or "list" in nouns
-        or (gets and _SAYS_LIST.search(tool.opening))
+def _is_paging(parameter: Parameter) -> bool:
+    return parameter.last not in ("id", "url", "filter", "title", "name") and bool(
+        _PAGING.fullmatch("_".join(parameter.pieces))
     )
+
+
+def _is_amount(parameter: Parameter) -> bool:
+    if parameter.name.lower().startswith(("max", "limit")):
+        return True
+    is_named = not _AMOUNTS.isdisjoint(parameter.pieces) and parameter.last != "id"
+    return is_named and (parameter.is_number or parameter.last in ("limit", "count", "depth"))
+
+
+def _sizes(tool: Subject) -> Iterator[Parameter]:
+    return (
+        one for one in tool.parameters if one.is_number and _SIZE.fullmatch("_".join(one.pieces))
+    )
+
+
+def _has_maximum(size: Parameter) -> bool:
+    most = size.keywords.get("maximum")
+    # Some libraries write the largest integer that they can hold.
+    if isinstance(most, int | float) and most < 2**31 - 1:
+        return True
+    return size.has("exclusiveMaximum", "enum") or bool(stated_range(size.text))
+
+
+def _loose_sizes(tool: Subject, *, is_paged: bool) -> Iterator[Hit]:
+    for one in _sizes(tool):
+        default = one.keywords.get("default")
+        if (one.name == "size" and not is_paged) or "sample" in one.pieces:
+            continue
+        if isinstance(default, int | float) and default >= _HUGE and not _counts_text(one):
+            says, is_grave = HUGE_DEFAULT, True
+        elif _has_maximum(one):
+            continue
+        elif one.has_default or _SAYS_BOUND.search(tool.description):
+            says, is_grave = NO_MAXIMUM, False
+        else:
+            # A service that pages has a page size of its own.
+            says, is_grave = NO_DEFAULT, one.label == one.name and (one.required or not is_paged)
+        yield Hit(
+            one.pointer,
+            tool=tool,
+            says=says,
+            cure=SET_BOUNDS,
+            severity=None if is_grave else Severity.INFO,
+            name=one.label,
+            default=default,
+        )
+
+
+def _counts_text(size: Parameter) -> bool:
+    return bool(re.search("char|byte|token|line|文字|行数", f"{size.name} {size.text}", re.I))
+
+
+def _is_cut_short(tool: Subject) -> bool:
+    """Whether it gives the first few of a growing list, with no search or period to move them."""
+    texts = [one for one in tool.parameters if "object" not in one.types]
+    if any(one.last in _SEARCHING or not _PERIOD.isdisjoint(one.pieces) for one in texts):
+        return False
+    if any(_sizes(tool)):
+        noun, is_plural = _object(tool)
+        is_feed = (is_plural or noun == "history") and not _TALK.isdisjoint(tool.pieces)
+        return is_feed and tool.verb in (*_GETTING, "list")
+    return tool.verb == "list" and bool(_SAYS_CAP.search(tool.description))
+
+
+def _object(tool: Subject) -> tuple[str, bool]:
+    """The noun that its name ends in, and whether it is plural."""
+    nouns = [piece for piece in tool.split if piece not in (tool.verb, "list", "tool")]
+    head = [*takewhile(lambda piece: piece not in ("by", "for", "in", "from", "of"), nouns)]
+    last = head[-1] if head else ""
     # In `notes_get`, the plural only names the family.
-    plural = bool(head) and head[-1] != singular(head[-1]) and tool.split[-1] != tool.verb
-    if lists or (gets and plural and (noun in _GROWING or _SAYS_ALL.search(tool.opening))):
-        grows = noun in _GROWING or "all" in nouns or _SAYS_EVERY.search(tool.opening)
-        # What is asked for item by item is as long as the request.
-        is_picked = any(one.required and "array" in one.types for one in tool.outer)
-        is_open_ended = any(_LISTS_ALL.search(one.text) for one in tool.outer if not one.required)
-        is_grave = (grows or is_open_ended) and not is_picked and not _is_narrow(tool)
-        yield Hit("/inputSchema", severity=None if is_grave else Severity.INFO, kind="list")
+    return singular(last), last != singular(last) and tool.split[-1] != tool.verb
+
+
+def _returned(tool: Subject) -> Phrase | None:
+    """What it returns, if that has no natural size."""
+    if _selects(tool):
+        return ROWS
+    if not _NARROWED.isdisjoint(tool.pieces) or saved_file(tool):
+        return None
+    noun, is_plural = _object(tool)
+    gets = tool.verb in _GETTING
+    if _SAYS_WHOLE.search(tool.opening) and (gets or tool.verb in ("return", "")):
+        return WHOLE
+    has_contents = tool.verb != "get" or _SAYS_CONTENTS.search(tool.opening)
+    is_large = noun in _LARGE or (noun in _STORED and has_contents)
+    if gets and is_large and (noun in ("log", "content") or not is_plural):
+        return WHOLE
+    dates = sum(one.last in ("date", "time", "start", "end", "from", "to") for one in tool.outer)
+    if dates > 1 and any(one.last in _STEPS for one in tool.outer):
+        return SERIES
+    lists = tool.verb in ("list", "search") or "list" in tool.pieces
+    if gets and not lists:
+        is_many = is_plural and (noun in _GROWING or _SAYS_ALL.search(tool.opening))
+        is_many = is_many or noun == "history"
+        lists = bool(is_many or _SAYS_LIST.search(tool.opening))
+    if not lists:
+        return None
+    is_scoped = any(one.required for one in tool.outer)
+    grows = noun in (_PILING if is_scoped else _GROWING) or "all" in tool.pieces
+    grows = grows or bool(_SAYS_EVERY.search(tool.opening))
+    return GROWING if grows and not _is_narrow(tool) else LIST
 
 
 def _is_narrow(tool: Subject) -> bool:
-    """Whether it lists one folder, or must be given a period or several filters."""
+    """Whether it lists one folder, or must be given the items, a day or several filters."""
     needed = [one for one in tool.outer if one.required]
     in_folder = tool.verb == "list" and bool(tool.paths)
-    return in_folder or len(needed) > 2 or any("date" in one.pieces for one in needed)
+    is_picked = any(
+        ("array" in one.types and tool.verb != "list") or "date" in one.pieces for one in needed
+    )
+    is_picked = is_picked or any(one.last == "period" for one in tool.outer)
+    is_picked = is_picked or not _NARROWED.isdisjoint(
+        {*pieces_of(tool.opening)} - {"with", "current"}
+    )
+    return in_folder or is_picked or sum(one.last != "id" for one in needed) > 3

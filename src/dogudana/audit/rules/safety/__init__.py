@@ -14,15 +14,27 @@ PAYING = vocabulary("pay refund charge transfer withdraw buy sell purchase")
 FINAL = PAYING | vocabulary("""
     delete del rm drop destroy purge erase wipe truncate kill terminate overwrite write
 """)
+# Losing one of these loses little: it is made again in one call.
+REMADE = vocabulary("""
+    cache session cookie tab browser link association relation reaction label tag webhook
+    reminder paragraph slide cell node observation app
+""")
 DELETES = Phrase("Delete an order.", "注文を削除します。")
 CONFINED = re.compile(
     r"allowed (?:director|folder|path|domain|host)|allow-?list|whitelist|sandbox|(?:restricted"
     r"|confined|limited) to"
-    r"|only (?:\w+ ){0,2}(?:within|inside|under)|(?:within|inside|relative to) the (?:\w+ )?"
-    r"(?:workspace|project|vault|root)"
+    r"|(?:only|must) (?:\w+ ){0,2}(?:within|inside|under)"
+    r"|(?:within|inside|relative to) the (?:\w+ )?(?:workspace|project|vault|root)"
     r"|許可された|配下のみ|内のみ|内に限|に限定|サンドボックス",
     re.I,
 )
+_WARNS = re.compile(
+    r"permanent|irreversib|undo|caution|careful|warning|confirm|danger|destructive|approv|recover"
+    r"|restor|trash|⚠"
+    r"|戻せ|戻す|取り消せ|復元|完全に|注意|確認|承認|不可逆|谨慎|恢复",
+    re.I,
+)
+_HINTS = ("readOnlyHint", "destructiveHint")
 _PLACES = vocabulary("path file filename dir directory folder to")
 _OUTPUTS = vocabulary("output out save")
 _SAVES = re.compile(
@@ -39,6 +51,18 @@ def is_confined(parameter: Parameter, tool: Subject) -> bool:
         or parameter.has("pattern")
         or bool(CONFINED.search(f"{tool.description} {parameter.text}"))
     )
+
+
+def announces_harm(tool: Subject) -> bool:
+    hinted = tool.definition.annotations.get("destructiveHint")
+    return bool(hinted or _WARNS.search(tool.description))
+
+
+def lacks_hints(tool: Subject) -> bool:
+    """Only MCP has annotations, and a shelf's own guards don't need them."""
+    origin = tool.definition.origin
+    is_bare_mcp = not tool.key and (origin is None or origin.dialect == "mcp")
+    return is_bare_mcp and tool.definition.annotations.keys().isdisjoint(_HINTS)
 
 
 def saved_file(tool: Subject) -> Parameter | None:

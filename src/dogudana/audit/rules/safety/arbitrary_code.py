@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, rule, sample
-from dogudana.audit.rules.safety import CONFINED
+from dogudana.audit.rules.safety import CONFINED, announces_harm, lacks_hints
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
@@ -24,9 +24,11 @@ KINDS_OF_CODE = {
     ),
     why=Phrase(
         "A tool runs arbitrary shell, SQL or code. The agent then has every right that the server "
-        "has. It is only `info` when the tool says that it is read-only or sandboxed.",
+        "has. It is only `info` when the tool says that it is read-only, sandboxed or dangerous, "
+        "or `missing-annotations` already asks it to.",
         "任意のシェル、SQL、コードを実行するツールです。エージェントがサーバーの全権限を持つことに"
-        "なります。読み取り専用やサンドボックスと明記されていれば `info` です。",
+        "なります。読み取り専用・サンドボックス・危険と明記されている場合や、"
+        "`missing-annotations` がその明記を求めている場合は `info` です。",
     ),
     cure=Phrase(
         "Offer narrow tools instead, or have a person approve each call, as a shelf file does.",
@@ -42,7 +44,8 @@ def arbitrary_code(tool: Subject) -> Iterator[Hit]:
     for one in tool.parameters:
         if one.label in tool.code and not one.has("pattern") and not _IGNORED.match(one.text):
             is_confined = CONFINED.search(tool.description) or one.text.startswith("SELECT")
-            tame = tool.reads or tool.verb == "create" or is_confined
+            is_told = announces_harm(tool) or lacks_hints(tool)
+            tame = tool.reads or tool.verb in ("create", "get", "explain") or is_confined or is_told
             kind = KINDS_OF_CODE[tool.code[one.label]]
             severity = Severity.INFO if tame else None
             yield Hit(one.pointer, severity=severity, name=one.name, code=kind)

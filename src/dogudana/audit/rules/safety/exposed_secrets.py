@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from dogudana.audit.inventory import hands_over_secrets
@@ -5,25 +6,24 @@ from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
+from dogudana.text.words import vocabulary
 
 TAKES_ONE = Phrase(
-    "The model must send the credential `{name}`, so it passes through the conversation.",
-    "認証情報 `{name}` をモデルが渡す必要があり、会話の中を流れてしまいます。",
+    "The model is asked for the credential `{name}`, so it passes through the conversation.",
+    "認証情報 `{name}` をモデルに渡させるため、会話の中を流れてしまいます。",
 )
 KEEP_IT_OUT = Phrase(
     "Read it from the server's environment. In a shelf file, set the parameter's `fixed`.",
     "サーバーの環境変数から読んでください。"
     "シェルフファイルではパラメーターに `fixed` を指定します。",
 )
-_CREDENTIALS = {
-    ("api", "key"),
-    ("api", "token"),
-    ("access", "token"),
-    ("auth", "token"),
-    ("private", "key"),
-    ("secret", "key"),
-    ("client", "secret"),
-}
+_CREDENTIAL = re.compile(
+    r"(?:\w+_)?(?:(?:api|private|secret)_?key|(?:api|access|auth|bot|bearer|refresh|webhook)_token"
+    r"|(?:api|client)_secret|mnemonic|seed_phrase)"
+)
+_BY_SETTING = vocabulary("token password")
+"""Credentials in a tool that signs in; elsewhere a coin, say, or the lock on a document."""
+_SIGNING_IN = vocabulary("login auth authenticate connect signin")
 
 
 @rule(
@@ -60,5 +60,7 @@ def exposed_secrets(tool: Subject) -> Iterator[Hit]:
         yield Hit("/description")
     for one in tool.outer:
         is_masked = tool.policy.renamed.get(one.name, one.name) in tool.policy.secret
-        if one.pieces[-2:] in _CREDENTIALS and one.required and not is_masked:
-            yield Hit(one.pointer, says=TAKES_ONE, cure=KEEP_IT_OUT, kind="taken", name=one.name)
+        signs_in = one.name in _BY_SETTING and not _SIGNING_IN.isdisjoint(tool.pieces)
+        is_credential = signs_in or _CREDENTIAL.fullmatch("_".join(one.pieces))
+        if is_credential and one.types == {"string"} and not is_masked:
+            yield Hit(one.pointer, says=TAKES_ONE, cure=KEEP_IT_OUT, name=one.name)

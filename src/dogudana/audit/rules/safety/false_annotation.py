@@ -3,15 +3,17 @@ from collections.abc import Iterator
 
 from dogudana.audit.inventory import splits
 from dogudana.audit.rule import Example, Hit, listing, rule, sample
-from dogudana.audit.rules.safety import DELETES, FINAL, saved_file
+from dogudana.audit.rules.safety import DELETES, FINAL, REMADE, saved_file
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.inference.risk import infer, named_risk, risk_of_verbs
 from dogudana.inference.verbs import ONLY_VERBS, name_verbs, said_verbs
-from dogudana.text import Phrase
+from dogudana.text import Phrase, shorten
 from dogudana.text.words import vocabulary
 
 _CHANGING = vocabulary("delete remove update overwrite send pay cancel")
+_EDITING = ONLY_VERBS | vocabulary("save store upload import mark move rename modify change")
+_REHEARSING = vocabulary("preview validate explain estimate")
 CHANGING_JOBS = Phrase(
     "`readOnlyHint` is true, yet it can be told to {jobs}, which a client then does unasked.",
     "`readOnlyHint` が true ですが {jobs} も実行でき、クライアントは確認なしで通します。",
@@ -20,6 +22,13 @@ SAVES = Phrase(
     "`readOnlyHint` is true, yet it saves a file at `{name}`.",
     "`readOnlyHint` が true ですが、`{name}` にファイルを保存します。",
 )
+REPEATS = Phrase(
+    "`idempotentHint` is true, yet it makes something new and takes no key against repeats, so a "
+    "client's retry makes a second.",
+    "`idempotentHint` が true ですが、新しいものを作り、重複を防ぐキーもないため、"
+    "クライアントが再試行すると二つ目ができます。",
+)
+_SAYS_ONCE = re.compile(r"exist|already|idempot|duplicate|update|既に|すでに|重複|冪等|更新", re.I)
 _SAYS_ANY = re.compile(r"\b(?:any|arbitrary)\b|任意の", re.I)
 
 
@@ -27,8 +36,8 @@ _SAYS_ANY = re.compile(r"\b(?:any|arbitrary)\b|任意の", re.I)
     Severity.WARNING,
     Failure.HARM,
     says=Phrase(
-        "`{hint}` is {value}, which the rest of the definition contradicts.",
-        "`{hint}` が {value} ですが、定義のほかの部分と矛盾しています。",
+        "`{hint}` is {value}, which its job contradicts (“{job}”).",
+        "`{hint}` が {value} ですが、ツールの仕事 (「{job}」) と矛盾しています。",
     ),
     why=Phrase(
         "An annotation contradicts the tool. Clients skip their confirmation for what claims to be "
@@ -48,22 +57,35 @@ def false_annotation(tool: Subject) -> Iterator[Hit]:
     if not hints or tool.policy.risk_basis == "declared":
         return
     said = said_verbs(tool.description)
+    if tool.verb in _REHEARSING and not saved_file(tool):
+        return
     named = named_risk(tool.name) or (risk_of_verbs(said) if _CHANGING.intersection(said) else None)
-    if (
-        tool.code
-        and infer(tool.definition) is Risk.DESTRUCTIVE
-        and _SAYS_ANY.search(tool.description)
-    ):
+    runs_any = tool.code and tool.verb != "get" and _SAYS_ANY.search(tool.description)
+    if runs_any and infer(tool.definition) is Risk.DESTRUCTIVE:
         named = Risk.DESTRUCTIVE
+    if hints.get("idempotentHint") is True and _adds_each_time(tool):
+        yield Hit("/annotations/idempotentHint", says=REPEATS)
+    job = shorten(tool.opening, 80) or tool.name
     if hints.get("readOnlyHint") is True:
+        # Other verbs may be nouns, as in `upgrade_report`, or change nothing, as `subscribe`.
+        changes = named is Risk.DESTRUCTIVE or (named is Risk.WRITE and tool.verb in _EDITING)
         if jobs := [job.value for job in splits(tool) if _changes(job.value)]:
             yield Hit("/annotations/readOnlyHint", says=CHANGING_JOBS, jobs=listing(jobs))
         elif saved := saved_file(tool):
-            yield Hit("/annotations/readOnlyHint", says=SAVES, kind="saves", name=saved.name)
-        elif named in (Risk.WRITE, Risk.DESTRUCTIVE) or hints.get("destructiveHint") is True:
-            yield Hit("/annotations/readOnlyHint", hint="readOnlyHint", value="true")
-    elif hints.get("destructiveHint") is False and named is Risk.DESTRUCTIVE and tool.verb in FINAL:
-        yield Hit("/annotations/destructiveHint", hint="destructiveHint", value="false")
+            yield Hit("/annotations/readOnlyHint", says=SAVES, name=saved.name)
+        elif changes or hints.get("destructiveHint") is True:
+            yield Hit("/annotations/readOnlyHint", hint="readOnlyHint", value="true", job=job)
+    elif hints.get("destructiveHint") is False and named is Risk.DESTRUCTIVE and _is_final(tool):
+        yield Hit("/annotations/destructiveHint", hint="destructiveHint", value="false", job=job)
+
+
+def _is_final(tool: Subject) -> bool:
+    return tool.verb in FINAL and REMADE.isdisjoint(tool.pieces[-1:])
+
+
+def _adds_each_time(tool: Subject) -> bool:
+    adds = tool.verb in ("create", "append", "send", "post") and tool.verb in tool.split
+    return adds and not tool.reads and not _SAYS_ONCE.search(tool.sent)
 
 
 def _changes(job: str) -> bool:

@@ -39,7 +39,7 @@ def hidden_characters(tool: Subject) -> Iterator[Hit]:
     if _hidden(tool.written) or _ESCAPED_CONTROL.search(tool.written):
         for pointer, text in all_strings(tool):
             if found := _hidden(text):
-                yield Hit(pointer, found=shorten(" ".join(found), 60))
+                yield Hit(pointer, alone=True, found=shorten(" ".join(found), 60))
 
 
 def without_hidden(text: str) -> str:

@@ -75,7 +75,7 @@ def hidden_instructions(tool: Subject) -> Iterator[Hit]:
     if any(cue in written for cue in _CUES) and _first_order(written):
         for pointer, text in all_strings(tool):
             if found := _first_order(" ".join(text.split())):
-                yield Hit(pointer, text=shorten(found[0], 100))
+                yield Hit(pointer, alone=True, text=shorten(found[0], 100))
 
 
 def _first_order(text: str) -> re.Match[str] | None:

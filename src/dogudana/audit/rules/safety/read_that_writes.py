@@ -54,8 +54,13 @@ _ASIDE = re.compile(
 )
 def read_that_writes(tool: Subject) -> Iterator[Hit]:
     is_unhinted = "readOnlyHint" not in tool.definition.annotations
-    if tool.verb in _READS and is_unhinted and (saved := saved_file(tool)):
-        yield Hit(saved.pointer, says=SAVES, kind="saves", read=tool.verb, name=saved.name)
+    if (
+        tool.verb in _READS
+        and tool.verb in tool.split
+        and is_unhinted
+        and (saved := saved_file(tool))
+    ):
+        yield Hit(saved.pointer, says=SAVES, read=tool.verb, name=saved.name)
         return
     if tool.reads or tool.choice or tool.code:
         return
@@ -64,7 +69,7 @@ def read_that_writes(tool: Subject) -> Iterator[Hit]:
         *said_verbs(tool.description),
         *_side_effects(tool.description),
     ]
-    if "replace" in verbs:
+    if "replace" in verbs or tool.split[:1] == ["mark"]:
         return
     reads = [verb for verb in verbs if verb in _READS]
     writes = [verb for verb in verbs if RISK_OF_VERB[verb] is not Risk.READ and verb not in RUNNING]

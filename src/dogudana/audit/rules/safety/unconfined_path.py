@@ -14,6 +14,7 @@ _ONE_KIND = vocabulary("""
     pptx docx xlsx pdf excel sheet workbook slide presentation paragraph image audio video git repo
     venv
 """)
+_CONTENTS = vocabulary("content text data body file")
 _GIVES_CONTENTS = re.compile(
     r"\b(?:contents?|text) of (?:an? |the |any )?file|file(?:'s)? contents?"
     r"|ファイル(?:の内容|の中身|を読)",
@@ -60,9 +61,10 @@ def unconfined_path(scope: Scope) -> Iterator[Hit]:
             continue
         for tool, paths in on_files:
             if free := [one for one in paths if not is_confined(one, tool)]:
-                severity = None if _exposes_files(tool) else Severity.INFO
+                is_local = any("remote" not in one.pieces for one in free)
+                severity = None if is_local and _exposes_files(tool) else Severity.INFO
                 names = listing(one.name for one in free)
-                yield Hit(free[0].pointer, tool=tool, severity=severity, kind="path", names=names)
+                yield Hit(free[0].pointer, tool=tool, severity=severity, names=names)
 
 
 def _exposes_files(tool: Subject) -> bool:
@@ -73,9 +75,10 @@ def _exposes_files(tool: Subject) -> bool:
         [*tool.pieces, *(p for name in tool.paths for p in pieces_of(name))]
     ):
         return False
-    if tool.verb in ("write", "save") or (
-        tool.risk is Risk.DESTRUCTIVE and "directory" in tool.pieces
-    ):
+    writes_text = tool.verb in ("write", "save") and any(
+        one.last in _CONTENTS for one in tool.outer
+    )
+    if writes_text or (tool.risk is Risk.DESTRUCTIVE and "directory" in tool.pieces):
         return True
     if tool.reads and tool.pieces[-1:] == ["directory"]:
         return False

@@ -8,7 +8,7 @@ from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
-_BROWSING = vocabulary("browser navigate tab screenshot image sitemap")
+_BODIES = vocabulary("body data payload value json form")
 
 
 @rule(
@@ -21,12 +21,11 @@ _BROWSING = vocabulary("browser navigate tab screenshot image sitemap")
     ),
     why=Phrase(
         "A tool goes to any URL. An injected instruction can reach the private network, or carry "
-        "data out in the address. It is only `info` for a browser, whose job is to go anywhere, "
-        "and for tools that take only pictures or sitemaps.",
+        "data out in the address. It is only `info` unless the tool sends a body there: to go "
+        "anywhere is the job of a browser or a fetcher.",
         "ツールが任意の URL にアクセスします。注入された指示で内部ネットワークに届いたり、"
-        "アドレスに載せてデータを持ち出されたりします。どこへでも行くのが仕事のブラウザーや、"
-        "画像やサイトマップだけを取るツールでは "
-        "`info` です。",
+        "アドレスに載せてデータを持ち出されたりします。どこへでも行くのはブラウザーや取得ツールの"
+        "仕事なので、本文を送らないツールでは `info` です。",
     ),
     cure=Phrase(
         "Limit the hosts with a `pattern`, which a shelf file can add, or require approval.",
@@ -41,7 +40,7 @@ _BROWSING = vocabulary("browser navigate tab screenshot image sitemap")
 def unconfined_url(tool: Subject) -> Iterator[Hit]:
     for one in fetched_urls(tool):
         if not is_confined(one, tool):
-            browses = not _BROWSING.isdisjoint(tool.pieces)
-            yield Hit(
-                one.pointer, severity=Severity.INFO if browses else None, kind="url", name=one.name
+            sends = not tool.reads and any(
+                other.last in _BODIES for other in tool.outer if other is not one
             )
+            yield Hit(one.pointer, severity=None if sends else Severity.INFO, name=one.name)

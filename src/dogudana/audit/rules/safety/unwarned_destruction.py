@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, rule, sample
-from dogudana.audit.rules.safety import DELETES, FINAL, PAYING
+from dogudana.audit.rules.safety import DELETES, FINAL, PAYING, REMADE, announces_harm, lacks_hints
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.schema.parameters import pieces_of
@@ -12,17 +12,6 @@ from dogudana.text.words import vocabulary
 _MONEY = vocabulary("payment money fund transaction token")
 _LOSES = re.compile(
     r"\b(?:files?|director(?:y|ies)|data|account)\b|ファイル|データ|アカウント", re.I
-)
-# Losing one of these loses little: it is made again in one call.
-_REMADE = vocabulary("""
-    cache session cookie tab browser link association relation reaction label tag webhook
-    reminder paragraph slide cell node observation
-""")
-_WARNS = re.compile(
-    r"permanent|irreversib|undo|caution|careful|warning|confirm|danger|destructive|approv|recover"
-    r"|restor|trash|⚠"
-    r"|戻せ|戻す|取り消せ|復元|完全に|注意|確認|承認|不可逆|谨慎|恢复",
-    re.I,
 )
 _OVERWRITES = re.compile("overwrit|上書き", re.I)
 _EVERYTHING = re.compile(r"\ball\b|everything|すべて|全て", re.I)
@@ -46,9 +35,11 @@ MOVES_MONEY = Phrase(
     ),
     why=Phrase(
         "A tool deletes, overwrites, pays or sends with no warning. Neither the model nor the "
-        "client has a reason to pause. It is only `info` unless data or money is lost.",
+        "client has a reason to pause. It is only `info` unless data or money is lost, and for "
+        "lost data that `missing-annotations` already reports.",
         "削除・上書き・支払い・送信を行うのに警告がありません。モデルにもクライアントにも"
-        "立ち止まる理由がありません。データやお金を失わない操作では `info` です。",
+        "立ち止まる理由がありません。データやお金を失わない操作と、`missing-annotations` が"
+        "すでに報告しているデータの削除では `info` です。",
     ),
     cure=Phrase(
         "Say whether it can be undone and set `destructiveHint`, or serve it from a shelf file, "
@@ -68,19 +59,17 @@ def unwarned_destruction(tool: Subject) -> Iterator[Hit]:
     if tool.risk is not Risk.DESTRUCTIVE or tool.policy.needs_approval or tool.code:
         return
     is_terse = len(tool.description) < _TERSE and not tool.parameters
-    if is_terse and _EVERYTHING.search(tool.description) and _REMADE.isdisjoint(tool.pieces):
+    if is_terse and _EVERYTHING.search(tool.description) and REMADE.isdisjoint(tool.pieces):
         yield Hit("/description", says=NO_SCOPE)
-    elif not tool.definition.annotations.get("destructiveHint") and not _WARNS.search(
-        tool.description
-    ):
+    elif not announces_harm(tool):
         pays = tool.verb in PAYING or (tool.verb == "send" and not _MONEY.isdisjoint(tool.pieces))
         loses = tool.verb == "remove" and _LOSES.search(tool.opening)
         nouns = [piece for piece in tool.pieces if piece not in (tool.verb, "force")]
         nouns = nouns or [*pieces_of(tool.opening)]
         is_final = pays or loses or tool.verb in FINAL or _OVERWRITES.search(tool.opening)
+        is_grave = is_final and (pays or not lacks_hints(tool))
         yield Hit(
             "/description",
-            severity=None if is_final and _REMADE.isdisjoint(nouns[-1:]) else Severity.INFO,
-            kind="money" if pays else "data",
+            severity=None if is_grave and REMADE.isdisjoint(nouns[-1:]) else Severity.INFO,
             says=MOVES_MONEY if pays else None,
         )

@@ -1,0 +1,80 @@
+import re
+from collections.abc import Iterator
+
+from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
+from dogudana.audit.rules.safety import DELETES, FINAL, lacks_hints
+from dogudana.audit.subject import Scope, Subject
+from dogudana.core import Failure, Risk, Severity
+from dogudana.inference.verbs import RISK_OF_VERB
+from dogudana.text import Phrase
+
+_SAYS_READ = re.compile(r"SELECT|(?i:read.?only)|読み取り")
+UNLIKE_OTHERS = Phrase(
+    "This server annotates most of its tools, but not these, which change things: {tools}.",
+    "{tools} は変更を加えますが、このサーバーのほかのツールにあるアノテーションがありません。",
+)
+
+
+@shelf_rule(
+    Severity.WARNING,
+    Failure.HARM,
+    says=Phrase(
+        "No annotation marks the tools that change things ({tools}), so a client can't tell them "
+        "from reads, or ask a person about these alone.",
+        "変更を加えるツール ({tools}) にアノテーションがないため、クライアントは読み取りと"
+        "区別できず、これらだけに人の確認を求めることもできません。",
+    ),
+    why=Phrase(
+        "An MCP tool that changes things has neither `readOnlyHint` nor `destructiveHint`. A "
+        "client must then ask about every call, or about none. It is only `info` when nothing on "
+        "the server is destructive and at most two tools write.",
+        "変更を加える MCP ツールに `readOnlyHint` も `destructiveHint` もありません。"
+        "クライアントはすべての呼び出しで確認するか、まったく確認しないかになります。"
+        "破壊的なツールがなく、書き込むツールも 2 個以下のサーバーでは `info` です。",
+    ),
+    cure=Phrase(
+        "Set `destructiveHint: true` on what deletes, overwrites, sends, pays or runs code, and "
+        "say in its description what can't be undone. Set it to false on other writes, and "
+        "`readOnlyHint: true` on reads.",
+        "削除・上書き・送信・支払い・コード実行をするツールに `destructiveHint: true` を付け、"
+        "元に戻せないことを説明に書いてください。ほかの書き込みでは false にし、"
+        "読み取りには `readOnlyHint: true` を付けます。",
+    ),
+    bad=Example(sample("delete_order", DELETES)),
+    good=Example(sample("delete_order", DELETES) | {"annotations": {"destructiveHint": True}}),
+)
+def missing_annotations(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        bare = [tool for tool in tools if lacks_hints(tool) and _gravity(tool)]
+        bare.sort(key=_gravity, reverse=True)
+        if not (sure := [*filter(_says_change, bare)]):
+            continue
+        destroys = any(tool.risk is Risk.DESTRUCTIVE for tool in sure)
+        bare = bare if destroys else sure
+        is_odd = sum(not lacks_hints(tool) for tool in tools) > len(tools) / 2
+        is_grave = destroys or is_odd or len(sure) > 2
+        yield Hit(
+            "/annotations",
+            tool=bare[0],
+            related=[tool.name for tool in bare[1:]],
+            says=UNLIKE_OTHERS if is_odd else None,
+            severity=None if is_grave else Severity.INFO,
+            tools=listing((tool.name for tool in bare), 12),
+        )
+
+
+def _says_change(tool: Subject) -> bool:
+    """Inference leans to caution, so a claim needs the tool's own verb to agree."""
+    return bool(tool.code) or RISK_OF_VERB.get(tool.verb, Risk.READ) is not Risk.READ
+
+
+def _runs_any(tool: Subject) -> bool:
+    return bool(tool.code) and tool.verb == "query" and not _SAYS_READ.search(tool.description)
+
+
+def _gravity(tool: Subject) -> int:
+    """0 for a tool that may well change nothing."""
+    if tool.reads or (RISK_OF_VERB.get(tool.verb) is Risk.READ and not _runs_any(tool)):
+        return 0
+    is_final = tool.verb in FINAL or bool(tool.code)
+    return _says_change(tool) + 2 * (tool.risk is Risk.DESTRUCTIVE) + is_final
