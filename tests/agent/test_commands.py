@@ -31,7 +31,7 @@ def test_pause_decide_resume_and_read_the_transcript(tmp_path):
         cli("approvals", "approve", paused["approval_id"], cwd=tmp_path)
         second = cli("run", "--resume", paused["id"], cwd=tmp_path)
     assert (second.returncode, second.stdout) == (0, "Paid <U+001B>[2Jin full.\n")
-    assert "answered by scripted; rounds: 1; tokens: 140 in, 60 cached, 10 out" in second.stderr
+    assert "model: scripted; rounds: 1; tokens: 140 in, 60 cached, 10 out" in second.stderr
     assert effects(tmp_path) == ["pay 5 swordfish"]
 
     listed = cli("runs", cwd=tmp_path).stdout.splitlines()

@@ -12,7 +12,7 @@ from dogudana.text import Phrase, shorten
 ROUND = Phrase("Round {round} ({model})", "ラウンド {round}（{model}）")
 DECIDED_BY = Phrase(" {by} decided its request.", "承認依頼は {by} が判断しました。")
 TOTALS = Phrase(
-    "{id}: answered by {model}; rounds: {rounds}; "
+    "{id}: model: {model}; rounds: {rounds}; "
     "tokens: {input:,} in, {cached:,} cached, {output:,} out",
     "{id}: 応答モデル {model}、ラウンド数 {rounds}、"
     "トークン: 入力 {input:,}、キャッシュ {cached:,}、出力 {output:,}",

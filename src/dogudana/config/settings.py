@@ -261,7 +261,7 @@ class ServerSettings(Limits):
     inherit_env: list[str] = []
     """Patterns of further variables that it gets from our environment. "!NAME" keeps one back."""
     start_timeout: Annotated[PositiveFloat, Field(allow_inf_nan=False)] | None = None
-    """Seconds that it may take to start. By default its own `timeout`, or else 30."""
+    """Seconds that it may take to start. By default its `timeout` (at least 10), or else 25."""
     cwd: Place | None = None
     """The folder that it starts in. By default, the shelf file's."""
     url: str | None = None

@@ -9,7 +9,7 @@ from dogudana.store import tables
 from dogudana.text import Phrase
 
 LIMITED = Phrase(
-    "{tool} may run {calls} times in {seconds:g} s, and has reached that limit.",
+    "{tool} has reached its limit of {calls} in {seconds:g} s.",
     "{tool} は {seconds:g} 秒あたり {calls} 回までで、その上限に達しました。",
 )
 WAIT = Phrase(
