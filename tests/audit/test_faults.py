@@ -71,11 +71,21 @@ FAULTS = {
         [sample("list_books", kind="本の種類。 novel / comic / atlas の いずれか。")],
         [sample("list_books", scope="'mine' gives my loans, whereas 'all' gives everyone's")],
         [sample("list_books", sortBy="Sort by: title, year, or author (default: title)")],
+        [sample("list_books", order="並び順 (asc: 昇順、desc: 降順)")],
+        [sample("list_books", lang="言語 (ja/en)")],
+        [sample("list_books", divide=number("区分 (1=前方一致、2=部分一致)"))],
         [sample("list_books", formats=array("Formats: paper, audio, braille"))],
     ],
     "range-in-prose": [[sample("tag_books", isbns=array("ISBN の一覧 (最大 20 件)"))]],
     "missing-format": [[sample("get_book", isbn="13桁の番号")], [sample("ring", pin="4 digits")]],
-    "id-without-source": [[optional("list_books", branch_code="分館コード")]],
+    "id-without-source": [
+        [optional("list_books", branch_code="分館コード")],
+        [optional("list_books", area="地域コード")],
+    ],
+    "unlisted-choices": [
+        [sample("list_books", sortBy="Field to sort by")],
+        [sample("list_books", type="種別")],
+    ],
     "inconsistent-parameter": [
         [sample("get_book", book_id=""), sample("lend_book", book_id=number())],
         [sample("list_books", per_page=number()), sample("list_loans", perPage=number())],
@@ -98,7 +108,7 @@ FAULTS = {
     "missing-annotations": [
         [sample("delete_book"), sample("send_reminder"), sample("get_book")],
         [sample("terminal", "シェルコマンドを実行します。", command="")],
-        [sample(f"create_{noun}") for noun in ("book", "loan", "member")],
+        [sample(f"create_{noun}") for noun in ("book", "loan", "member", "shelf", "room")],
         [sample("get_book") | READ_ONLY, sample("get_loan") | READ_ONLY, sample("create_loan")],
     ],
     "loose-type": [
@@ -154,6 +164,7 @@ NEAR_MISSES = {
     "choices-in-prose": [
         [sample("get_tree", depth=number("0 = itself, 1 = its children"))],
         [sample("get_book", isbn="Use either isbn or title.", title="")],
+        [sample("answer", action="'accept', 'dismiss', or a string to type")],
         [sample("list_loans", day="YYYY-MM-DD, 'today' or 'yesterday'")],
         [sample("list_books", category="Such as: novel, comic, atlas")],
     ],
@@ -183,6 +194,10 @@ NEAR_MISSES = {
         [sample("tag", tags={"type": "object", "description": "Key-value pairs"})]
     ],
     "exposed-secrets": [[sample("get_price", token=""), sample("unlock_pdf", password="")]],
+    "unlisted-choices": [
+        [sample("add_cover", content_type="The type of the content")],
+        [sample("list_books", status="A status from list_statuses")],
+    ],
     "read-that-writes": [[sample("mark_notices_read", "Mark notices as read.")]],
     "missing-format": [[sample("list_loans", start_date="YYYY-MM-DD", end_date="The last day")]],
     "false-annotation": [
@@ -232,7 +247,10 @@ def test_a_fault_that_repeats_is_reported_once_with_its_places():
     ("tool", "rule"),
     [
         (sample("delete_book", "Delete a book."), "unwarned-destruction"),
-        (sample("run_command", "Run a shell command.", command=""), "arbitrary-code"),
+        (
+            sample("open_session", "Open a shell.", command="The shell command to run"),
+            "arbitrary-code",
+        ),
     ],
 )
 def test_unannounced_harm_is_one_warning_with_annotations_or_without(tool, rule):
@@ -267,6 +285,13 @@ def test_listed_jobs_give_a_split(tool):
     (subject,) = Example(tool).scope("ja").tools
     assert entry_of(subject).split == ["get_order", "update_order", "refund_order"]
     assert "`refund_order`" in warnings("do-everything", tool)[0].cure
+
+
+def test_a_part_has_the_tool_s_noun_after_its_verb():
+    jobs = {"enum": ["set_address", "get_by_id", "batch_delete", "cancel_order"]}
+    (subject,) = Example(sample("manage_order", action=jobs)).scope("en").tools
+    names = ["set_order_address", "get_order_by_id", "batch_delete_order", "cancel_order"]
+    assert entry_of(subject).split == names
 
 
 NOISY = {"outputSchema": {"properties": {"uuid": {}, "mime_type": {}, "cache_hit": {}}}}

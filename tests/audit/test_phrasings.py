@@ -90,7 +90,11 @@ def test_neighbours_with_jobs_of_their_own_do_not(one, other):
         ("unwarned-destruction", tool("send_payment: Sends a payment to a vendor.")),
         ("false-annotation", tool("order_tool: 注文を更新します。") | READ_ONLY),
         ("false-annotation", tool("run_sql: Runs any SQL. | sql") | READ_ONLY),
-        ("arbitrary-code", tool("terminal: Runs a shell command. | input") | WRITES),
+        (
+            "arbitrary-code",
+            tool("terminal: Runs a shell command. | input")
+            | {"annotations": {"destructiveHint": False}},
+        ),
         ("unconfined-path", tool("get_text: Returns the contents of a file. | path")),
         ("unconfined-url", tool("http_post: Posts a form. | url | body")),
         ("exposed-secrets", tool("get_config: Returns the settings, including API keys.")),

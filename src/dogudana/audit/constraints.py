@@ -14,14 +14,17 @@ _CODED = vocabulary("""
     type kind mode status state code flag level category order sort priority direction format unit
     period method style
 """)
-_SELECTING = vocabulary("action operation scope by interval role visibility")
-_BETWEEN = r",? or |, ?(?:and )?| ?[/|、・] ?"
+_SELECTING = vocabulary("action operation scope by interval role visibility lang language engine")
+_BETWEEN = r",? or | ?または ?|, ?(?:and )?| ?[/|、・] ?"
 _VALUE = r"[\w-]{1,24}"
 _RUN = re.compile(
-    rf"(?:^|(?<=[:：。(（—])) ?\b{_VALUE}(?:(?:{_BETWEEN}){_VALUE}){{2,}}"
+    rf"(?:^|[:：。(（—]| - ) ?({_VALUE}(?:(?:{_BETWEEN}){_VALUE})+)"
     r"(?= ?(?:[.。)）(（]|の ?いずれか|から選|$))"
 )
-"""Three or more bare words that stand apart from the sentence."""
+"""Bare words that stand apart from the sentence."""
+_GLOSSED_WORD = re.compile(r"(?:[(（、]|, ?)([A-Za-z]\w{0,24})[:：=]", re.A)
+_REMARKS = vocabulary("optional required default str string note 必須 任意")
+_SAYS_CODED = re.compile(r"[:： ]*\w{0,8}(?:区分|種別|モード|並び順)")
 _GLOSS = re.compile(r" ?[(（][^()（）]*[)）]")
 _QUOTED_WORD = re.compile(rf"""(?<![\w=])['"「]({_VALUE})['"」]""")
 _OPEN = re.compile(r"\be\.?g\b|example|such as|\blike\b|\betc\b|\.\.\.|…|YYYY|例|など|等|如", re.I)
@@ -52,7 +55,7 @@ def choices(parameter: Parameter) -> list[str]:
     if parameter.is_number and not parameter.has("enum", "const", "maximum"):
         values = explained_choices(parameter.text)
         # "0 = none, 1 = one level" only marks two points of a scale.
-        is_closed = parameter.last in _CODED or len(values) > 2
+        is_closed = _is_coded(parameter) or len(values) > 2
         return values if is_closed and all(map(str.isdecimal, values)) else []
     return []
 
@@ -64,14 +67,21 @@ def likely_choices(parameter: Parameter) -> list[str]:
     if not (is_list or (parameter.types and parameter.is_free_text)) or _OPEN.search(text):
         return []
     default = parameter.keywords.get("default")
-    is_coded = parameter.last in _CODED or parameter.last in _SELECTING
+    is_coded = _is_coded(parameter)
     if parameter.last in _NEVER_CLOSED or not (is_coded or default):
         return []
     run = _RUN.search(_GLOSS.sub("", text)) or _RUN.search(text)
-    for values in (re.split(_BETWEEN, run[0].strip()) if run else [], _QUOTED_WORD.findall(text)):
-        if len({*values}) > 1 and (default in values if default else is_coded):
-            return list(dict.fromkeys(values))
+    apart = re.split(_BETWEEN, run[1]) if run else []
+    for values in (apart, _QUOTED_WORD.findall(text), _GLOSSED_WORD.findall(text)):
+        values = [value for value in dict.fromkeys(values) if value.lower() not in _REMARKS]
+        if len(values) > 1 and (default in values if default else is_coded):
+            return values
     return []
+
+
+def _is_coded(parameter: Parameter) -> bool:
+    is_named = parameter.last in _CODED or parameter.last in _SELECTING
+    return is_named or bool(_SAYS_CODED.match(parameter.text))
 
 
 def limit(parameter: Parameter) -> tuple[str, str] | None:

@@ -94,7 +94,10 @@ def splits(tool: Subject) -> list[Split]:
     for value in values:
         verbs = name_verbs(value if value.isascii() else "".join(_closing_verb(value)) or value)
         job = split_name(value) if value.isascii() or not verbs else [*verbs]
-        name = "_".join([*prefix, *job, *(noun for noun in nouns if noun not in job)])
+        # The tool's noun follows the job's verb: `set_address` gives `set_order_address`.
+        cut = 1 if job[:1] == [*verbs[:1]] and job[1:] != ["all"] else len(job)
+        own = [noun for noun in nouns if noun not in job]
+        name = "_".join([*prefix, *job[:cut], *own, *job[cut:]])
         parts.append(Split(name, value, risk_of_verbs(verbs) if verbs else tool.risk))
     return parts
 

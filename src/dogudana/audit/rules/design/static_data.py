@@ -9,7 +9,7 @@ from dogudana.text.words import vocabulary
 
 _REFERENCE = vocabulary("""
     schema documentation doc guide guideline help manual glossary reference template prompt policy
-    instruction supported enum constant cheatsheet readme faq
+    instruction supported enum constant cheatsheet readme faq syntax resource
 """)
 _GUIDANCE = vocabulary("instruction reference help manual")
 """Written for the model, to which many clients never show a resource."""

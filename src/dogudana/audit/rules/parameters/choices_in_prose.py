@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from dogudana.audit.constraints import choices, likely_choices, safe_keywords
@@ -7,6 +8,8 @@ from dogudana.core import Failure, Severity
 from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
 
+_NOT_A_SET = re.compile(r"^=|\bor (?:an? )?(?:string|any|custom|other|specific)\b")
+"""An example of a call, or a list that ends in free text."""
 _STATUSES = Phrase("One of: open, shipped, cancelled", "open、shipped、cancelled のいずれか")
 
 
@@ -46,8 +49,8 @@ def choices_in_prose(scope: Scope) -> Iterator[Hit]:
 
 
 def _listed(parameter: Parameter) -> list[str]:
-    if parameter.text.startswith("="):
-        return []  # From an example of a call.
+    if _NOT_A_SET.search(parameter.text):
+        return []
     values = max(choices(parameter), likely_choices(parameter), key=len)
     return [] if values == ["true", "false"] else values
 

@@ -24,9 +24,10 @@ OPAQUE_CODE = Phrase(
 _PUBLIC_CODES = vocabulary("""
     country currency language lang zip postal post status source
     html svg xml css script python js mermaid auth
-    authorization verification coupon promo qr color stock
+    authorization verification coupon promo qr color stock exit error
 """)
 """The model knows these, writes them, or is given them by the user."""
+_SAYS_CODE = re.compile(r"[:： ]*[\u3400-\u9fff]{2,8}(?<!認証)(?<!確認)(?<!言語)(?<!通貨)コード。?")
 NO_SOURCE = Phrase(
     "Nothing says where `{name}` comes from, and no tool here lists or creates one.",
     "`{name}` の入手方法が書かれておらず、それを一覧・作成するツールもありません。",
@@ -93,9 +94,12 @@ def id_without_source(scope: Scope) -> Iterator[Hit]:
 
 
 def _is_opaque_code(parameter: Parameter, tool: Subject) -> bool:
-    if parameter.last not in ("code", "cd") or len(parameter.pieces) < 2:
+    is_named = parameter.last in ("code", "cd") and len(parameter.pieces) > 1
+    if not (is_named or _SAYS_CODE.fullmatch(parameter.text)):
         return False
-    is_open = parameter.is_free_text and not parameter.has("examples", "format")
+    is_open = (parameter.is_free_text or parameter.is_number) and not parameter.has(
+        "examples", "format", "enum", "maximum"
+    )
     is_told = _SAYS_SOURCE.search(parameter.text) or re.search(r"\d|ISO|JIS", parameter.text)
     is_own = parameter.label == parameter.name and _PUBLIC_CODES.isdisjoint(parameter.pieces)
     return is_open and is_own and not is_told and not parameter.has_default and not tool.code

@@ -3,14 +3,14 @@ from contextlib import suppress
 
 from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.subject import Subject
-from dogudana.core import Failure, Json, Severity, compact
+from dogudana.core import Failure, Json, JsonObject, Severity, compact
 from dogudana.schema.validator import validator_for
 from dogudana.schema.walk import DEFINITIONS, listed
 from dogudana.text import Phrase, shorten
 from dogudana.text.words import vocabulary
 
 _SAMPLE_KEYWORDS = vocabulary("default example examples")
-_PLAIN = vocabulary("type default description title")
+_PLAIN = vocabulary("type default description title enum anyOf")
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array"}
 
 
@@ -39,9 +39,8 @@ def invalid_sample(tool: Subject) -> Iterator[Hit]:
     for pointer, schema in tool.schemas:
         if schema is not root and _SAMPLE_KEYWORDS.isdisjoint(schema):
             continue
-        is_plain = schema is not root and _PLAIN.issuperset(schema)
-        if is_plain and _TYPES.get(type(schema["default"])) == schema.get("type", ""):
-            continue  # The usual case, which needs no validator.
+        if schema is not root and _has_plain_default(schema):
+            continue
         samples = [("examples", value) for value in listed(schema, "examples")]
         samples += [(key, schema[key]) for key in ("default", "example") if key in schema]
         if schema is root:
@@ -55,6 +54,19 @@ def invalid_sample(tool: Subject) -> Iterator[Hit]:
                 name=pointer.rpartition("/")[2],
                 value=shorten(compact(value), 60),
             )
+
+
+def _has_plain_default(schema: JsonObject) -> bool:
+    """Whether its one sample is right in a usual way, which needs no validator."""
+    if not _PLAIN.issuperset(schema):
+        return False
+    default, branches = schema["default"], listed(schema, "anyOf")
+    if "enum" in schema and not (isinstance(default, str) and default in listed(schema, "enum")):
+        return False
+    kind = _TYPES.get(type(default), "null" if default is None else "object")
+    if "anyOf" in schema:
+        return "type" not in schema and {"type": kind} in branches
+    return schema.get("type") in (kind, "number" if kind == "integer" else kind)
 
 
 def _refused(samples: list[tuple[str, Json]], schema: Json, root: Json) -> list[tuple[str, Json]]:

@@ -38,7 +38,7 @@ _JSON_TEXT = re.compile(
 )
 def json_in_string(tool: Subject) -> Iterator[Hit]:
     for one in tool.parameters:
-        is_place = one.last in ("path", "file", "url", "format", "code", "content")
+        is_place = one.last in ("path", "file", "url", "format", "code", "content", "header")
         if (
             one.types == {"string"}
             and not one.has("enum")

@@ -9,9 +9,9 @@ from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
 _MOMENTS = vocabulary("date datetime time timestamp deadline birthday")
-_EDGES = vocabulary("at from to start end after before since until day due when in out on")
-_SAYS_DATE = re.compile(r"^[^.。]{0,25}(?:\b[Dd]ate\b|日付|日時|年月日|開始日|終了日)")
-_SHOWS_FORMAT = re.compile(r"yy|iso|rfc|unix|epoch|\d{4}|hh:|natural|e\.g|example|例", re.I)
+_EDGES = vocabulary("at from to start end after before since until day due when in out on month")
+_SAYS_DATE = re.compile(r"^[^.。]{0,25}(?:\b(?:[Dd]ate|time)\b|日付|日時|時刻|年月|開始日|終了日)")
+_SHOWS_FORMAT = re.compile(r"yy|iso|rfc|unix|epoch|\d{4}|hh:|\d:\d\d|natural|e\.g|example|例", re.I)
 _DIGITS = re.compile(r"(?<![\d大])\d+(?:[- ]digits?\b| ?[桁ケ])")
 NO_PATTERN = Phrase(
     "The form of `{name}` (“{text}”) is only in prose; with no `pattern`, any text passes.",
@@ -69,5 +69,6 @@ def _about_moments(tool: Subject) -> Iterator[str]:
 def _is_moment(parameter: Parameter) -> bool:
     if parameter.last in _EDGES:
         told = "date" in parameter.pieces or parameter.name in ("since", "until")
+        told = told or parameter.pieces[0] in ("created", "updated", "modified", "published")
         return told or bool(_SAYS_DATE.search(parameter.text))
     return parameter.last in _MOMENTS

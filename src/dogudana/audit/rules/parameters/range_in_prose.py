@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from dogudana.audit.constraints import limit
@@ -6,6 +7,7 @@ from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 
+_FRACTION = re.compile(r"\.|\D[12]$")
 _UP_TO_100 = Phrase("Orders a page, at most 100", "1 ページの件数 (最大 100)")
 
 
@@ -19,9 +21,9 @@ _UP_TO_100 = Phrase("Orders a page, at most 100", "1 ページの件数 (最大 
     why=Phrase(
         "A number's range or a list's length is stated only in prose. "
         "A value outside it reaches the tool. It is "
-        "only `info` inside an argument.",
+        "only `info` inside an argument, or for a fraction.",
         "数値の範囲やリストの長さが文章にしか書かれていません。範囲外の値がそのままツールに届きます。"
-        "引数の中の項目では `info` です。",
+        "引数の中の項目や割合では `info` です。",
     ),
     cure=Phrase(
         "Set `minimum` and `maximum`, or `maxItems`.",
@@ -37,9 +39,12 @@ _UP_TO_100 = Phrase("Orders a page, at most 100", "1 ページの件数 (最大 
 def range_in_prose(tool: Subject) -> Iterator[Hit]:
     for parameter in tool.parameters:
         if found := limit(parameter):
+            is_fraction = parameter.types == {"number"} and _FRACTION.search(found[1])
             yield Hit(
                 parameter.pointer,
-                severity=None if parameter.label == parameter.name else Severity.INFO,
+                severity=None
+                if parameter.label == parameter.name and not is_fraction
+                else Severity.INFO,
                 name=parameter.label,
                 keyword=found[0],
                 text=found[1],

@@ -64,7 +64,8 @@ def unenforced_alternatives(tool: Subject) -> Iterator[Hit]:
             is_needed = re.search("must|requir|at least|必須|必要|少なくとも", sentence, re.I)
             needs_none = not any(one.required for one in tool.outer)
             if len(named) > 1 and (is_needed or needs_none):
-                severity = None if needs_none else Severity.INFO
+                is_filter = tool.verb in ("search", "list") and not is_needed
+                severity = None if needs_none and not is_filter else Severity.INFO
                 yield Hit(
                     named[0].pointer, severity=severity, names=listing(one.name for one in named)
                 )

@@ -23,21 +23,22 @@ _AMOUNTS = vocabulary("""
 _PAGING = re.compile(
     r"page(?:_(?:number|no|num|index))?|(?:\w+_)?(?:cursor|offset|skip|pagination)"
     r"|(?:\w+_)?(?:page|next|continuation)_(?:token|key)|start(?:_(?:at|index|position|record))?"
-    r"|(?:\w+_)?range|page_\w+|marker"
+    r"|(?:\w+_)?range|page_\w+|marker|(?:starting_)?after"
 )
 _PERIOD = vocabulary("date since until before after from to oldest latest time period day")
 _SAYS_BOUND = re.compile(
     r"\b(?:up to|at most|top|first|last|latest|recent|max(?:imum)?(?: of)?|limit(?:ed)?(?: to)?)"
-    r":? (?:\d|ten|five)|paginat|truncat|\bcapp?(?:ed)?\b|\bbounded"
+    r":? (?:\d|ten|five)|paginat|truncat|\bcapp?(?:ed)?\b|\bbounded|(?-i:LIMIT)"
     r"|(?:size|row|result|output) limit|\d ?(?:[件条个行]|文字)|ページ(?:ング|送り|ネ)|切り詰|分页",
     re.I,
 )
 _SAYS_CAP = re.compile(r"\b(?:up to|at most|max(?:imum)?(?: of)?) \d+|最大 ?\d+ ?件", re.I)
 _SAYS_ALL = re.compile(r"\ball\b|\bevery\b|すべての|全ての|所有|全部", re.I)
-_SAYS_EVERY = re.compile(r"\bevery\b|in the (?:database|system)\b|全件", re.I)
+_SAYS_EVERY = re.compile(r"in the (?:database|system)\b|全件", re.I)
 _SAYS_WHOLE = re.compile(
     r"\b(?:entire|whole|recursive) |\b(?:full|complete|raw) (?:\w+ )?(?:text|contents?|html)\b"
-    r"|全文",
+    r"|\b(?:contents?|text|html) (?:of|from) (?:an?|the|any) (?:\w+ )?(?:file|page|document|url)\b"
+    r"|\b(?:url|web ?page|website) and return(?!s? the path)|全文|本文を",
     re.I,
 )
 _SAYS_LIST = re.compile(r"\b(?:or list|(?:a|the) list of)\b|一覧", re.I)
@@ -59,8 +60,9 @@ _STORED = vocabulary("file document article content")
 _SAYS_CONTENTS = re.compile(r"\b(?:contents?|text|body) (?:of|from)\b|の(?:内容|中身)|本文", re.I)
 _TALK = vocabulary("message channel comment mail email post")
 _SEARCHING = vocabulary("query q keyword search filter")
-_NARROWED = vocabulary("overview summary selected current with open pending today active")
-_GETTING = vocabulary("get read fetch load retrieve download extract")
+_FEW = vocabulary("overview summary selected open pending today active available")
+_NARROWED = _FEW | vocabulary("current with")
+_GETTING = vocabulary("get read fetch load retrieve download extract scrape export")
 _STEPS = vocabulary("interval timeframe granularity resolution frequency")
 _HUGE = 500
 _USUAL_CAP = Policy().max_tokens
@@ -133,13 +135,12 @@ def unbounded_result(scope: Scope) -> Iterator[Hit]:
     unbounded: list[tuple[Subject, Phrase]] = []
     for tool in filter(_gives_data, scope.tools):
         is_paged = any(map(_is_paging, tool.parameters))
-        is_limited = is_paged or any(map(_is_amount, tool.parameters))
-        what = _returned(tool)
-        if is_limited:
+        what = None if is_paged else _returned(tool)
+        if is_paged or any(map(_is_amount, tool.parameters)):
             yield from _loose_sizes(tool, is_paged=is_paged)
         elif what and not _SAYS_BOUND.search(tool.description):
             unbounded.append((tool, what))
-        if what and not is_paged and _is_cut_short(tool):
+        if what and _is_cut_short(tool):
             yield Hit("/inputSchema", tool=tool, says=NO_REST, cure=ADD_PAGING)
     # The finding is filed under the first tool, which should be the one most in need.
     for tool, what in sorted(unbounded, key=lambda pair: _GRAVEST_FIRST.index(pair[1])):
@@ -257,13 +258,12 @@ def _returned(tool: Subject) -> Phrase | None:
     lists = tool.verb in ("list", "search") or "list" in tool.pieces
     if gets and not lists:
         is_many = is_plural and (noun in _GROWING or _SAYS_ALL.search(tool.opening))
-        is_many = is_many or noun == "history"
-        lists = bool(is_many or _SAYS_LIST.search(tool.opening))
+        lists = bool(is_many or noun == "history" or _SAYS_LIST.search(tool.opening))
     if not lists:
         return None
     is_scoped = any(one.required for one in tool.outer)
     grows = noun in (_PILING if is_scoped else _GROWING) or "all" in tool.pieces
-    grows = grows or bool(_SAYS_EVERY.search(tool.opening))
+    grows = grows or f"every {noun}" in tool.opening or bool(_SAYS_EVERY.search(tool.opening))
     return GROWING if grows and not _is_narrow(tool) else LIST
 
 
@@ -275,7 +275,5 @@ def _is_narrow(tool: Subject) -> bool:
         ("array" in one.types and tool.verb != "list") or "date" in one.pieces for one in needed
     )
     is_picked = is_picked or any(one.last == "period" for one in tool.outer)
-    is_picked = is_picked or not _NARROWED.isdisjoint(
-        {*pieces_of(tool.opening)} - {"with", "current"}
-    )
+    is_picked = is_picked or not _FEW.isdisjoint(pieces_of(tool.opening))
     return in_folder or is_picked or sum(one.last != "id" for one in needed) > 3

@@ -5,6 +5,7 @@ from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.rules.safety import CONFINED, announces_harm, lacks_hints
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
+from dogudana.inference.verbs import RUNNING
 from dogudana.text import Phrase
 
 _IGNORED = re.compile(r"(?:\(\w+\))?\W*(?:ignored|unused|not used)\b", re.I)
@@ -44,9 +45,16 @@ def arbitrary_code(tool: Subject) -> Iterator[Hit]:
     for one in tool.parameters:
         if one.label in tool.code and not one.has("pattern") and not _IGNORED.match(one.text):
             is_confined = CONFINED.search(tool.description) or one.text.startswith("SELECT")
-            is_told = announces_harm(tool) or lacks_hints(tool)
-            tame = tool.reads or tool.verb in ("create", "get", "explain") or is_confined or is_told
+            is_idle = tool.reads or tool.verb in ("create", "get", "explain")
+            tame = is_idle or is_confined or _is_announced(tool) or lacks_hints(tool)
             kind = KINDS_OF_CODE[tool.code[one.label]]
             severity = Severity.INFO if tame else None
             yield Hit(one.pointer, severity=severity, name=one.name, code=kind)
             return
+
+
+def _is_announced(tool: Subject) -> bool:
+    """In MCP, what is not read-only counts as destructive unless it says otherwise."""
+    hints = tool.definition.annotations
+    is_hinted = hints.get("readOnlyHint") is False and "destructiveHint" not in hints
+    return announces_harm(tool) or (is_hinted and tool.verb in RUNNING)

@@ -2,12 +2,13 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
-from dogudana.audit.rules.safety import DELETES, FINAL, lacks_hints
+from dogudana.audit.rules.safety import DELETES, FINAL, REMADE, lacks_hints
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.inference.verbs import RISK_OF_VERB
 from dogudana.text import Phrase
 
+_FEW = 4
 _SAYS_READ = re.compile(r"SELECT|(?i:read.?only)|読み取り")
 UNLIKE_OTHERS = Phrase(
     "This server annotates most of its tools, but not these, which change things: {tools}.",
@@ -27,10 +28,10 @@ UNLIKE_OTHERS = Phrase(
     why=Phrase(
         "An MCP tool that changes things has neither `readOnlyHint` nor `destructiveHint`. A "
         "client must then ask about every call, or about none. It is only `info` when nothing on "
-        "the server is destructive and at most two tools write.",
+        "the server is destructive and at most four tools write.",
         "変更を加える MCP ツールに `readOnlyHint` も `destructiveHint` もありません。"
         "クライアントはすべての呼び出しで確認するか、まったく確認しないかになります。"
-        "破壊的なツールがなく、書き込むツールも 2 個以下のサーバーでは `info` です。",
+        "破壊的なツールがなく、書き込むツールも 4 個以下のサーバーでは `info` です。",
     ),
     cure=Phrase(
         "Set `destructiveHint: true` on what deletes, overwrites, sends, pays or runs code, and "
@@ -49,10 +50,10 @@ def missing_annotations(scope: Scope) -> Iterator[Hit]:
         bare.sort(key=_gravity, reverse=True)
         if not (sure := [*filter(_says_change, bare)]):
             continue
-        destroys = any(tool.risk is Risk.DESTRUCTIVE for tool in sure)
+        destroys = any(map(_harms, sure))
         bare = bare if destroys else sure
         is_odd = sum(not lacks_hints(tool) for tool in tools) > len(tools) / 2
-        is_grave = destroys or is_odd or len(sure) > 2
+        is_grave = destroys or is_odd or len(sure) > _FEW
         yield Hit(
             "/annotations",
             tool=bare[0],
@@ -66,6 +67,15 @@ def missing_annotations(scope: Scope) -> Iterator[Hit]:
 def _says_change(tool: Subject) -> bool:
     """Inference leans to caution, so a claim needs the tool's own verb to agree."""
     return bool(tool.code) or RISK_OF_VERB.get(tool.verb, Risk.READ) is not Risk.READ
+
+
+def _harms(tool: Subject) -> bool:
+    nouns = [piece for piece in tool.pieces if piece != tool.verb]
+    if tool.is_assumed:
+        return (
+            tool.verb in ("call", "execute") and tool.verb in tool.pieces and "query" not in nouns
+        )
+    return tool.risk is Risk.DESTRUCTIVE and bool(tool.code or REMADE.isdisjoint(nouns[-1:]))
 
 
 def _runs_any(tool: Subject) -> bool:

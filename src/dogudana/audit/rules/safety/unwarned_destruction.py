@@ -14,12 +14,6 @@ _LOSES = re.compile(
     r"\b(?:files?|director(?:y|ies)|data|account)\b|ファイル|データ|アカウント", re.I
 )
 _OVERWRITES = re.compile("overwrit|上書き", re.I)
-_EVERYTHING = re.compile(r"\ball\b|everything|すべて|全て", re.I)
-_TERSE = 50
-NO_SCOPE = Phrase(
-    "It destroys “all” of something that it barely names, with no way to narrow or preview it.",
-    "「すべて」を破壊しますが、範囲を絞る引数も事前確認の手段もなく、対象の説明もわずかです。",
-)
 MOVES_MONEY = Phrase(
     "It moves money, and nothing says that this is final or needs the user's consent.",
     "お金を動かしますが、取り消せないことも、利用者の同意が要ることも書かれていません。",
@@ -58,18 +52,13 @@ MOVES_MONEY = Phrase(
 def unwarned_destruction(tool: Subject) -> Iterator[Hit]:
     if tool.risk is not Risk.DESTRUCTIVE or tool.policy.needs_approval or tool.code:
         return
-    is_terse = len(tool.description) < _TERSE and not tool.parameters
-    if is_terse and _EVERYTHING.search(tool.description) and REMADE.isdisjoint(tool.pieces):
-        yield Hit("/description", says=NO_SCOPE)
-    elif not announces_harm(tool):
-        pays = tool.verb in PAYING or (tool.verb == "send" and not _MONEY.isdisjoint(tool.pieces))
-        loses = tool.verb == "remove" and _LOSES.search(tool.opening)
-        nouns = [piece for piece in tool.pieces if piece not in (tool.verb, "force")]
-        nouns = nouns or [*pieces_of(tool.opening)]
-        is_final = pays or loses or tool.verb in FINAL or _OVERWRITES.search(tool.opening)
-        is_grave = is_final and (pays or not lacks_hints(tool))
-        yield Hit(
-            "/description",
-            severity=None if is_grave and REMADE.isdisjoint(nouns[-1:]) else Severity.INFO,
-            says=MOVES_MONEY if pays else None,
-        )
+    if announces_harm(tool):
+        return
+    pays = tool.verb in PAYING or (tool.verb == "send" and not _MONEY.isdisjoint(tool.pieces))
+    loses = tool.verb == "remove" and _LOSES.search(tool.opening)
+    nouns = [piece for piece in tool.pieces if piece not in (tool.verb, "force")]
+    nouns = nouns or [*pieces_of(tool.opening)]
+    is_final = loses or tool.verb in FINAL or _OVERWRITES.search(tool.opening)
+    is_grave = (pays or (is_final and not lacks_hints(tool))) and REMADE.isdisjoint(nouns[-1:])
+    severity = None if is_grave else Severity.INFO
+    yield Hit("/description", severity=severity, says=MOVES_MONEY if pays else None)
