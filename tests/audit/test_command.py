@@ -13,6 +13,7 @@ from dogudana.audit.rule import sample
 from dogudana.audit.rules import all_rules
 from dogudana.cli.app import app
 from dogudana.testing import assert_clean
+from tests.support import ROOT
 
 CLEAN = sample("get_weather", "Returns today's temperature and wind for a city.", city="As in Oslo")
 VAGUE = sample("get_order", "Gets data.")
@@ -318,3 +319,11 @@ def test_fix_writes_constraints_as_overlays():
     assert not [one for one in left if one["rule"].endswith("in-prose")]
     written = tomllib.loads(Path("shelf.toml").read_text())["tools"]["refund_order"]["parameters"]
     assert (written["copies"], written["tone"]) == ({"maximum": 5}, {"enum": ["dry", "warm"]})
+
+
+def test_the_manual_s_first_example_prints_what_it_shows():
+    page = (ROOT / "docs" / "audit.md").read_text("utf-8")
+    tools, shown = (page.split(f"```{kind}\n")[1].split("```")[0] for kind in ("json", "text"))
+    printed = audit(json.loads(tools)).stdout
+    lines = [line for line in shown.splitlines() if "…" not in line and "-->" not in line]
+    assert set(lines) <= set(printed.splitlines())
