@@ -1,6 +1,6 @@
 """Whether time and memory grow faster than the work, at ten times the usual size.
 
-    python -m benchmarks.scaling [--rounds 3]
+    python -m benchmarks.scaling [--rounds 3] [CASE...]
 
 Each measure is a fresh process, which first does the same work at the smallest size, so that
 imports and other fixed costs can't hide any growth. Time is the process's own CPU, the least of the
@@ -26,13 +26,14 @@ def measure(case, size, rounds):
     return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def check(rounds=ROUNDS):
+def check(rounds=ROUNDS, cases=()):
     """Prints the table, and returns whether all grew no faster than the work."""
     print(
         f"| Work | Size | CPU, ms | Growth | Allocated, MB | Growth | Resident, MB |\n{'|---' * 7}|"
     )
     growths = []
-    for name, case in CASES.items():
+    for name in cases or CASES:
+        case = CASES[name]
         usual, large = (measure(name, size, rounds) for size in (case.usual, TIMES * case.usual))
         cells = [case.title, f"{case.usual:,} → {TIMES * case.usual:,} {case.unit}"]
         for key, digits in (("milliseconds", 0), ("allocated", 1)):
@@ -46,7 +47,11 @@ def check(rounds=ROUNDS):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--rounds", type=int, default=ROUNDS)
-    return 0 if check(parser.parse_args().rounds) else 1
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}")
+    options = parser.parse_args()
+    if unknown := set(options.cases) - CASES.keys():
+        parser.error(f"no such case: {', '.join(unknown)}")
+    return 0 if check(options.rounds, options.cases) else 1
 
 
 if __name__ == "__main__":

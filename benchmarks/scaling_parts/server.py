@@ -1,9 +1,12 @@
-"""An upstream of any size: `server.py PREFIX TOOLS`. Each tool returns as many rows as asked."""
+"""An upstream of any size: `server.py PREFIX TOOLS [next]`. A tool returns as many rows as asked.
+
+Its next release renames a tenth of the tools, rewords a tenth and breaks a tenth.
+"""
 
 import json
 import sys
 
-prefix, count = sys.argv[1], int(sys.argv[2])
+prefix, count, is_next = sys.argv[1], int(sys.argv[2]), sys.argv[3:] == ["next"]
 
 
 def tool(number):
@@ -19,6 +22,16 @@ def tool(number):
     }
 
 
+def changed(number):
+    old = tool(number)
+    changes = {
+        0: {"name": f"list_{old['name']}"},
+        1: {"description": f"{old['description']} See the manual."},
+        2: {"inputSchema": old["inputSchema"] | {"required": ["rows", f"status_{number}"]}},
+    }
+    return old | changes.get(number % 10, {})
+
+
 def order(number):
     """About a hundred bytes."""
     note = f"Leave parcel {number * 7919 % 100_003} at the side door."
@@ -30,7 +43,7 @@ def outcome(method, params):
         about = {"capabilities": {"tools": {}}, "serverInfo": {"name": prefix, "version": "1"}}
         return {"result": about | {"protocolVersion": "2025-11-25"}}
     if method == "tools/list":
-        return {"result": {"tools": [tool(number) for number in range(count)]}}
+        return {"result": {"tools": list(map(changed if is_next else tool, range(count)))}}
     if method == "tools/call":
         text = json.dumps([order(number) for number in range(params["arguments"]["rows"])])
         return {"result": {"content": [{"type": "text", "text": text}]}}

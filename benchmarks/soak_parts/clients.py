@@ -12,7 +12,7 @@ from tests.support.serving import ACCEPT, WebClient, reply_in
 
 WORK = {"echo": 14, "pay": 3, "annotate": 2, "refund": 1}
 MOST_REPEATS = 12
-FINAL = {"ok", "OUTCOME_UNKNOWN", "REJECTED_BY_HUMAN"}
+FINAL = {"ok", "KEY_REUSED", "OUTCOME_UNKNOWN", "REJECTED_BY_HUMAN"}
 PROPER_CODES = {*FINAL, "APPROVAL_REQUIRED", "STORE_UNAVAILABLE", "TIMEOUT"}
 CUT = "stream cut by the kill"
 
@@ -50,7 +50,9 @@ class Agent:
             else:
                 # A second caller, often on the other replica, pays the same order at once.
                 callers = [self, dice.choice(others)] if tool == "pay" else [self]
-                await asyncio.gather(*(caller.insist(tool, order) for caller in callers))
+                ends = await asyncio.gather(*(caller.insist(tool, order) for caller in callers))
+                if set(ends) == {"KEY_REUSED"}:
+                    self.tally.improper.append(f"{tool} {order}: refused, with no rival that won")
             await asyncio.sleep(dice.uniform(0, 2 * think))
 
     async def insist(self, tool, order):
@@ -59,7 +61,7 @@ class Agent:
             if await self.call(tool, order) in FINAL:
                 break
             await asyncio.sleep(1)
-        await self.call(tool, order)
+        return await self.call(tool, order)
 
     async def call(self, tool, order):
         async with self.one_at_a_time:
