@@ -11,6 +11,7 @@ from dogudana.config.settings import ShelfSettings
 from dogudana.core import Language, Offer, Role, Source, Tool
 from dogudana.shelf.held_tools import Review
 from dogudana.shelf.lifecycle import Lifecycle, Listener
+from dogudana.shelf.memo import Memo
 from dogudana.shelf.memory import Memory
 from dogudana.shelf.mentions import renamed, unmentioning
 from dogudana.shelf.toolset import OverlaidTools, Toolset
@@ -55,10 +56,11 @@ class Catalog:
             name: Role(tuple(r.tools), r.max_risk, tuple(r.resources), tuple(r.prompts))
             for name, r in settings.roles.items()
         }
-        self.refresh()
+        self._memo = Memo()
+        self._refresh()
 
-    def refresh(self) -> None:
-        """Work everything out afresh when it is next needed."""
+    def _refresh(self) -> None:
+        """Put the tools together afresh when they are next needed."""
         self._version = self.lifecycle.version
         self._review: Review | None = None
         self._overlaid: OverlaidTools | None = None
@@ -94,7 +96,7 @@ class Catalog:
     @property
     def review(self) -> Review:
         if self._version != self.lifecycle.version:
-            self.refresh()
+            self._refresh()
         if self._review is None:
             self._review = Review(self.lifecycle, self.settings, self.lock, self.memory)
         return self._review
@@ -104,7 +106,9 @@ class Catalog:
         """From definitions as they are written, which the audit must see."""
         offers = self.review.offers
         if self._overlaid is None:
-            self._overlaid = OverlaidTools(self.sources, offers, self.settings, self._language())
+            self._overlaid = OverlaidTools(
+                self.sources, offers, self.settings, self._language(), self._memo
+            )
         return self._overlaid
 
     @property
@@ -112,7 +116,9 @@ class Catalog:
         offers = self.review.offers
         if self._toolset is None:
             language, builtins, before = self._language(), self._builtins(), self._last_toolset
-            self._toolset = Toolset(self.sources, offers, self.settings, language, builtins, before)
+            self._toolset = Toolset(
+                self.sources, offers, self.settings, language, builtins, before, self._memo
+            )
             self._last_toolset = self._toolset
         return self._toolset
 

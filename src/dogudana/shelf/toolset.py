@@ -13,10 +13,11 @@ from dogudana.config.shelf_file import checked
 from dogudana.config.tool_tables import PLAIN, ToolTables
 from dogudana.core import Language, Offer, Part, Policy, Risk, Role, Source, Tool
 from dogudana.schema.normalize import normalize
+from dogudana.shelf.memo import Memo
 from dogudana.shelf.mentions import renamed, unmentioning, with_texts
 from dogudana.shelf.overlay import Overlay, SourceContext
 from dogudana.shelf.overview import overview
-from dogudana.shelf.task_tools import missing_parts, with_parts
+from dogudana.shelf.task_tools import PartFinder, with_parts
 from dogudana.text import Message, Phrase, nearest
 
 NO_TOOL = Phrase(
@@ -32,6 +33,7 @@ class OverlaidTools:
         offers: Mapping[str, Sequence[Offer]],
         settings: ShelfSettings,
         language: Language,
+        memo: Memo,
     ) -> None:
         self.tools: list[Tool] = []
         self.internal: list[Tool] = []
@@ -43,7 +45,6 @@ class OverlaidTools:
         """By server: what the model calls each tool that it knows by another name."""
         self._tables = settings.tools
         self._keys: set[str] = set()
-        self._tool_tables = ToolTables(settings.tools)
         self.shortens_ids = any(table.short_ids for table in settings.tools.values()) or any(
             offer.settings.get("short_ids") for some in offers.values() for offer in some
         )
@@ -51,12 +52,15 @@ class OverlaidTools:
         for name, source in sources.items():
             server = settings.servers.get(name)
             context = SourceContext(source, name, server, settings, language, self.shortens_ids)
-            overlays |= {o.tool(): o for offer in offers[name] for o in self._of(offer, context)}
-        self._all = list(overlays)
+            own, keys, misfits = memo.of(name, _overlaid, offers[name], context, settings)
+            overlays |= own
+            self._keys.update(keys)
+            self.misfits += misfits
+        self._parts = PartFinder(list(overlays))
         by_server: dict[str, list[Tool]] = {name: [] for name in sources}
         for tool, overlay in overlays.items():
             if tool.policy.uses:
-                tool = with_parts(tool, overlay, self._all)
+                tool = with_parts(tool, overlay, self._parts)
             if tool.policy.internal:
                 self.internal.append(tool)
             elif not _is_listed(tool):
@@ -66,7 +70,8 @@ class OverlaidTools:
                     _no_longer_read_only(tool) if tool.offer.held else tool
                 )
         for name, tools in by_server.items():
-            self.tools += self._following_names(name, tools)
+            following, self.new_names[name] = memo.of(name, _following_names, tools)
+            self.tools += following
 
     def strays(self) -> Iterator[tuple[str, Message]]:
         """Overlays for tools that no source has."""
@@ -75,36 +80,43 @@ class OverlaidTools:
             if name not in self._keys and not (is_pattern(key) and fnmatch.filter(self._keys, key)):
                 close = ", ".join(nearest(name, self._keys, limit=1, cutoff=0)) or "-"
                 yield key, NO_TOOL(name=name, nearest=close)
-        for tool in self._all:
-            yield from ((tool.key, why) for why in missing_parts(tool, self._all))
+        yield from self._parts.missing()
 
-    def _of(self, offer: Offer, context: SourceContext) -> Iterator[Overlay]:
-        server, name = context.server, offer.definition.name
-        key = server.key_of(name) if server else name
-        self._keys.add(key)
+
+def _overlaid(
+    offers: Sequence[Offer], context: SourceContext, settings: ShelfSettings
+) -> tuple[dict[Tool, Overlay], list[str], list[tuple[str, Message]]]:
+    """One source's tools, the keys that its offers go by, and the overlays that don't fit."""
+    server, tables = context.server, ToolTables(settings.tools)
+    overlays: dict[Tool, Overlay] = {}
+    keys: list[str] = []
+    misfits: list[tuple[str, Message]] = []
+    for offer in offers:
+        name, parameters = offer.definition.name, offer.definition.parameters
+        keys.append(key := server.key_of(name) if server else name)
         if server and not server.admits(name, *offer.aliases):
-            return
-        tables = self._tool_tables.of(key, offer.definition.parameters, authors_settings(offer))
-        for own_key, table in tables.items():
+            continue
+        for own_key, table in tables.of(key, parameters, authors_settings(offer)).items():
             if not table.hidden:
                 overlay = Overlay(offer, own_key, table, context)
                 if table is not PLAIN:
-                    self.misfits += ((own_key, fault) for fault in overlay.faults())
-                yield overlay
+                    misfits += ((own_key, fault) for fault in overlay.faults())
+                overlays[overlay.tool()] = overlay
+    return overlays, keys, misfits
 
-    def _following_names(self, server: str, tools: list[Tool]) -> list[Tool]:
-        """A server's descriptions speak of its tools by its own names, or the shelf file's."""
-        served = {tool.name for tool in tools}
-        successors: dict[str, dict[str, None]] = {}
-        for tool in tools:
-            for old in {tool.offer.definition.name, tool.key} - served:
-                successors.setdefault(old, {})[tool.name] = None
-        names = {old: " / ".join(new) for old, new in successors.items()}
-        self.new_names[server] = names
-        if not names:
-            return tools
+
+def _following_names(tools: list[Tool]) -> tuple[list[Tool], dict[str, str]]:
+    """A server's descriptions speak of its tools by its own names, or the shelf file's."""
+    served = {tool.name for tool in tools}
+    successors: dict[str, dict[str, None]] = {}
+    for tool in tools:
+        for old in {tool.offer.definition.name, tool.key} - served:
+            successors.setdefault(old, {})[tool.name] = None
+    names = {old: " / ".join(new) for old, new in successors.items()}
+    if names:
         change = partial(renamed, names=names)
-        return [replace(tool, definition=with_texts(tool.definition, change)) for tool in tools]
+        tools = [replace(tool, definition=with_texts(tool.definition, change)) for tool in tools]
+    return tools, names
 
 
 def _is_listed(tool: Tool) -> bool:
@@ -160,11 +172,15 @@ class Toolset:
         language: Language,
         builtins: tuple[Sequence[Offer], Sequence[Offer]],
         before: Toolset | None,
+        memo: Memo,
     ) -> None:
         self.remarks: list[Message] = []
         self.clashes: list[Message] = []
-        offers = {name: list(self._normalized(name, some)) for name, some in offers.items()}
-        self.overlaid = OverlaidTools(sources, offers, settings, language)
+        mended: dict[str, list[Offer]] = {}
+        for server, some in offers.items():
+            mended[server], set_aside = memo.of(server, _normalized, some)
+            self.remarks += (SET_ASIDE(server=server, name=name) for name in set_aside)
+        self.overlaid = OverlaidTools(sources, mended, settings, language, memo)
         always, for_search = builtins
         is_callable = all(source.callable for source in sources.values())
         self.is_searched = bool(for_search)
@@ -222,17 +238,6 @@ class Toolset:
         every = (*self.overlaid.unlisted, *self.overlaid.internal, *self.tools)
         return {(tool.server, tool.key): tool for tool in every}
 
-    def _normalized(self, server: str, offers: Sequence[Offer]) -> Iterator[Offer]:
-        for offer in offers:
-            if (definition := normalize(offer.definition)) is None:
-                self.remarks.append(SET_ASIDE(server=server, name=offer.definition.name))
-            else:
-                yield (
-                    offer
-                    if definition is offer.definition
-                    else replace(offer, definition=definition)
-                )
-
     def _off_our_names(self, tool: Tool) -> Tool:
         if tool.name not in self.by_name:
             return tool
@@ -256,6 +261,18 @@ class Toolset:
                     second_server=tool.server,
                 )
             )
+
+
+def _normalized(offers: Sequence[Offer]) -> tuple[list[Offer], list[str]]:
+    """The offers as valid MCP, and the names of those that can't be mended."""
+    mended, set_aside = [], []
+    for offer in offers:
+        if (definition := normalize(offer.definition)) is None:
+            set_aside.append(offer.definition.name)
+        else:
+            is_same = definition is offer.definition
+            mended.append(offer if is_same else replace(offer, definition=definition))
+    return mended, set_aside
 
 
 def _builtin(offer: Offer, settings: ShelfSettings, secret: frozenset[str]) -> Tool:
