@@ -9,6 +9,7 @@ from base64 import b64decode
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -75,13 +76,31 @@ class Request:
     parts: list[tuple[str, Part]] | None = None
 
 
+class Routes:
+    """An API's paths by their fixed words, so that a call is checked against only a few."""
+
+    def __init__(self, operations: Iterable[Operation]) -> None:
+        self._shapes: dict[tuple[str, tuple[bool, ...]], dict[tuple[str, ...], list[str]]] = {}
+        for operation in operations:
+            steps = operation.path.split("/")
+            is_fixed = tuple("{" not in step for step in steps)
+            by_words = self._shapes.setdefault((operation.method, is_fixed), {})
+            by_words.setdefault(tuple(compress(steps, is_fixed)), []).append(operation.path)
+
+    def near(self, method: str, steps: list[str]) -> Iterator[str]:
+        """The method's paths that have as many steps, and whose fixed words are these."""
+        for (own, is_fixed), by_words in self._shapes.items():
+            if own == method and len(is_fixed) == len(steps):
+                yield from by_words.get(tuple(compress(steps, is_fixed)), ())
+
+
 def build_request(
     operation: Operation,
     arguments: JsonObject,
-    neighbours: Iterable[str],
+    routes: Routes,
     supplied: Set[tuple[str, str]],
 ) -> Request:
-    """`neighbours` are the API's paths for the same method. Raises `ArgumentError`."""
+    """Raises `ArgumentError`."""
     given = [
         (one, arguments[name])
         for name, one in operation.parameters.items()
@@ -91,7 +110,7 @@ def build_request(
     request = _with_path(
         operation.path, {one.name: (one, v) for one, v in given if one.place == "path"}
     )
-    _stay_on_route(operation, unquote(request.path), neighbours)
+    _stay_on_route(operation, unquote(request.path), routes)
     request.headers["Accept"] = operation.accept
     for one, value in given:
         if one.place == "header":
@@ -139,14 +158,14 @@ def _segment(one: Parameter, value: Json) -> str:
     return text
 
 
-def _stay_on_route(operation: Operation, decoded: str, neighbours: Iterable[str]) -> None:
+def _stay_on_route(operation: Operation, decoded: str, routes: Routes) -> None:
     """A slash, even encoded, or a word such as `all` may select an operation with other rules."""
     steps, own = decoded.split("/"), operation.path.partition("?")[0].split("/")
     if steps == own:
         return
-    for path in neighbours:
+    for path in routes.near(operation.method, steps):
         other = path.split("/")
-        if len(other) != len(steps) or not all(map(_fits, other, steps)):
+        if not all(map(_fits, other, steps)):
             continue
         # Of two templates, servers choose the one whose first difference is a fixed word.
         if len(other) != len(own) or _openness(other) < _openness(own):

@@ -15,7 +15,7 @@ from dogudana.documents.document import Document, parse_document, read_document
 from dogudana.inference.operations import aliases_of
 from dogudana.sources.openapi.address import Address, origin_of
 from dogudana.sources.openapi.operations import Operation, OperationReader
-from dogudana.sources.openapi.request import ArgumentError, Request, build_request
+from dogudana.sources.openapi.request import ArgumentError, Request, Routes, build_request
 from dogudana.sources.openapi.spec import Flaw, Spec
 from dogudana.text import Phrase, decode
 
@@ -88,6 +88,7 @@ class Api(Source):
         self._data_mask = self._address.mask_for_data(keys)
         reader = OperationReader(self.spec, self._supplied, self._language)
         self.operations = {one.definition.name: one for one in reader.read()}
+        self._routes = Routes(self.operations.values())
         self.offers = [
             Offer(
                 one.definition,
@@ -115,9 +116,8 @@ class Api(Source):
         if (root := self._address.root(operation.server)) is None:
             message = NO_BASE_URL.say(call.language, name=self._address.name)
             raise ToolError("NOT_CALLABLE", message, hint=SET_BASE_URL.say(call.language))
-        paths = (one.path for one in self.operations.values() if one.method == operation.method)
         try:
-            return root, build_request(operation, call.arguments, paths, self._supplied)
+            return root, build_request(operation, call.arguments, self._routes, self._supplied)
         except (ArgumentError, UnicodeEncodeError) as error:
             why = error.message if isinstance(error, ArgumentError) else NOT_UNICODE()
             raise ToolError(
