@@ -1,10 +1,12 @@
 """Writes the pages of docs/reference that come from the code: `python scripts/reference.py`."""
 
+import ast
 import inspect
 import itertools
 import json
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -101,6 +103,15 @@ def commands_page():
     return "\n".join([GENERATED, "# Commands\n", *sections])
 
 
+def meanings(model):
+    """Each key and the docstring under it. Pydantic would read them at every start."""
+    for table in (base for base in model.__mro__[::-1] if issubclass(base, settings.Table)):
+        for field, below in pairwise(ast.parse(inspect.getsource(table)).body[0].body):
+            if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr):
+                name = field.target.id
+                yield model.model_fields[name].alias or name, inspect.cleandoc(below.value.value)
+
+
 def schema():
     """TOML has no null, so an optional key is just its type."""
 
@@ -118,7 +129,12 @@ def schema():
             node = node.pop("anyOf")[0] | node
         return node
 
-    whole = without_null(settings.ShelfSettings.model_json_schema())
+    whole = settings.ShelfSettings.model_json_schema()
+    for name, table in (*whole["$defs"].items(), ("ShelfSettings", whole)):
+        for key, meaning in meanings(getattr(settings, name)) if "properties" in table else ():
+            node = table["properties"][key] | {"description": meaning}
+            table["properties"][key] = dict(sorted(node.items()))
+    whole = without_null(whole)
     known = [*settings.ParameterSettings.model_fields, *settings.KEYWORDS]
     whole["$defs"]["ParameterSettings"]["propertyNames"] = {"enum": sorted(set(known))}
     draft = "https://json-schema.org/draft/2020-12/schema"

@@ -4,6 +4,8 @@ import asyncio
 import io
 import os
 import sys
+from functools import partial
+from importlib import import_module
 from typing import BinaryIO, NamedTuple
 
 import click
@@ -72,14 +74,15 @@ def command(shelf: Shelf, role: str | None, transport: str | _Stdio) -> None:
 
 def _over_stdio(shelf: Shelf, role: str | None, streams: _Stdio) -> None:
     async def serve(stop: shutdown.Stop) -> None:
-        # The SDK takes a second to import, which upstreams spend starting.
         from dogudana.mcp.server.stdio import serve_stdio
 
         if streams.stdin.isatty():
             say(AT_A_TERMINAL)
         await serve_stdio(shelf, streams.stdin, streams.stdout, role, stop)
 
-    asyncio.run(shutdown.run(shelf.serving(role), serve))
+    # The SDK takes most of a second to import, which upstreams spend starting.
+    load_sdk = partial(import_module, "dogudana.mcp.server.stdio")
+    asyncio.run(shutdown.run(shelf.serving(role, meanwhile=load_sdk), serve))
 
 
 def _over_http(shelf: Shelf, role: str | None, address: str) -> None:

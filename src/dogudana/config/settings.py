@@ -199,9 +199,7 @@ TokenCap = Annotated[int, Field(ge=100)]
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     def under(self, above: Self | None, *but: str) -> Self:
         """All `but` some of these keys, with those that `above` sets over them."""

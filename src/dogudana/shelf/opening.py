@@ -38,13 +38,21 @@ class Opener:
         self._holders = 0
         self._stop_listening: Callable[[], None] = lambda: None
 
-    async def open(self, *, early: bool = False, strict: bool = True) -> None:
+    async def open(
+        self,
+        *,
+        early: bool = False,
+        strict: bool = True,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> None:
         """`early` leaves servers whose tools are remembered to start in the background."""
         catalog = self._shelf.catalog
         await catalog.lifecycle.hold()
         try:
             # In a thread, and so while the servers start.
             await asyncio.to_thread(self._open_store)
+            if meanwhile:
+                meanwhile()
             await (self._until_listable() if early else catalog.lifecycle.started())
             if strict:
                 self._check()

@@ -231,12 +231,19 @@ class Shelf:
         await self._opener.close()
 
     @asynccontextmanager
-    async def serving(self, role: str | None = None, *, strict: bool = True) -> AsyncIterator[Self]:
+    async def serving(
+        self,
+        role: str | None = None,
+        *,
+        strict: bool = True,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> AsyncIterator[Self]:
         """Open as soon as the tools are known, and follow edits. `role` must outlast them.
 
-        Unless `strict`, it opens though no server starts or names clash.
+        Unless `strict`, it opens though no server starts or names clash. `meanwhile` is run once
+        the servers have been launched, before the wait for them.
         """
-        await self._opener.open(early=True, strict=strict)
+        await self._opener.open(early=True, strict=strict, meanwhile=meanwhile)
         following = asyncio.create_task(self._follow_edits(role))
         try:
             yield self

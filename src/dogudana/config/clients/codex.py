@@ -4,8 +4,6 @@ import os
 import re
 from pathlib import Path
 
-import tomlkit
-
 from dogudana.config.clients.base import (
     CANNOT_KEEP,
     ENTRY_NAME,
@@ -66,6 +64,8 @@ class Codex(Client):
         return entry | {"tool_timeout_sec": round(needs.timeout)}
 
     def entry_text(self, needs: Needs) -> str:
+        import tomlkit  # Slow to import, and only `init` writes TOML.
+
         text = tomlkit.dumps({self.root: {ENTRY_NAME: self.entry(needs)}})
         keys = (tomlkit.key(["tools", name, "approval_mode"]) for name in needs.allowed)
         return (text + "".join(f'{key.as_string()} = "approve"\n' for key in keys)).rstrip()
