@@ -6,7 +6,7 @@ import os
 import sys
 from functools import partial
 from importlib import import_module
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import click
 
@@ -25,8 +25,8 @@ AT_A_TERMINAL = Phrase(
 
 
 class _Stdio(NamedTuple):
-    stdin: BinaryIO
-    stdout: BinaryIO
+    stdin: io.BufferedIOBase
+    stdout: io.BufferedIOBase
 
 
 def _claim_stdio() -> _Stdio:

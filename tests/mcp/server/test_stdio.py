@@ -1,16 +1,19 @@
 """Lines that are no message, and the ids that their errors carry."""
 
-import io
+import asyncio
 import itertools
 import json
+import os
+import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana.core import MAX_MESSAGE_BYTES
-from dogudana.mcp.server.stdio import BadLineError, parse, read_lines
-from tests.support import cli
+from dogudana.mcp.server.lines import LineSplitter, LineWriter
+from dogudana.mcp.server.stdio import BadLineError, parse
+from tests.support import DOGUDANA, cli
 
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'
 
@@ -38,9 +41,33 @@ def test_a_bom_crlf_blank_lines_and_a_missing_last_line_end_change_nothing(tmp_p
 def test_the_limit_is_exact_and_the_next_line_is_whole(excess, end):
     shell = b'{"method":"ping","params":{"x":"%b"},"jsonrpc":"2.0","id":7}'
     line = shell % (b"a" * (MAX_MESSAGE_BYTES + excess - len(shell % b"")))
-    first, second = read_lines(io.BytesIO(line + end + PING + end))
+    data, splitter = line + end + PING + end, LineSplitter()
+    chunks = (data[at : at + 60_000] for at in range(0, len(data), 60_000))
+    first, second = (each for chunk in chunks for each in splitter.feed(chunk))
     assert second == PING and len(first) < MAX_MESSAGE_BYTES + 2000
     assert (fault_in(first) if excess > 0 else parse(first)).id == 7
+
+
+def test_files_serve_as_well_as_pipes(tmp_path):
+    (tmp_path / "tools.py").write_text('from dogudana import Shelf\nshelf = Shelf("empty")')
+    (requests := tmp_path / "in").write_bytes(PING)
+    with requests.open("rb") as stdin, (tmp_path / "out").open("wb") as stdout:
+        words = [*DOGUDANA, "serve", tmp_path / "tools.py"]
+        subprocess.run(words, stdin=stdin, stdout=stdout, check=True)
+    assert json.loads((tmp_path / "out").read_text())["result"] == {}
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("sizes", [[1000], [10, 200_000, 10]])
+async def test_a_client_that_stops_reading_blocks_nothing_and_later_gets_all_in_order(sizes):
+    lines = [b"%d %b\n" % (n, b"x" * size) for n in range(100) for size in sizes]
+    theirs, ours = os.pipe()
+    writer = LineWriter(os.fdopen(ours, "wb"), lambda: None)
+    for line in lines:
+        writer.write(line)
+    with os.fdopen(theirs, "rb") as client:
+        got, _ = await asyncio.gather(*map(asyncio.to_thread, (client.read, writer.finish)))
+    assert got == b"".join(lines)
 
 
 def test_a_too_deep_request_is_refused_under_its_own_id(tmp_path):

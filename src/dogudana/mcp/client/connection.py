@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import re
 import time
 from collections import deque
@@ -20,6 +21,7 @@ from dogudana.core import (
     compact,
     load_json,
 )
+from dogudana.core.values import read_number
 from dogudana.masking import Mask
 from dogudana.mcp.client import attribution, damaged_answers, health
 from dogudana.mcp.client.errors import MALFORMED, BadAnswerError, RefusedError, TransportError
@@ -37,6 +39,7 @@ _MAX_BACKLOG = 1000
 _HALF_A_SURROGATE_PAIR = re.compile(
     r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<![^\\]\\u[dD][89abAB]..\\u[dD].))"
 )
+_DECODER = json.JSONDecoder(parse_float=read_number, parse_constant=lambda _: None)
 _TRACER = trace.get_tracer("dogudana")
 
 CLOSED = Phrase("The connection was closed.", "接続を閉じました。")
@@ -336,7 +339,7 @@ class Connection:
 
 def _parse(text: str) -> Json:
     """NaN and half a surrogate pair, which no client could read, cost only themselves."""
-    message = load_json(text, parse_constant=lambda _: None)
+    message = _DECODER.decode(text)
     if _HALF_A_SURROGATE_PAIR.search(text):
         return load_json(compact(message).encode(errors="replace"))
     return message

@@ -5,15 +5,10 @@ requests in flight when input ends, so its server runs on these streams instead.
 """
 
 import asyncio
-import codecs
 import json
 import logging
-import queue
 import re
-import threading
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import BinaryIO
+from io import BufferedIOBase
 
 import anyio
 import pydantic_core
@@ -34,6 +29,7 @@ from mcp_types import (
 from dogudana.core import MAX_DEPTH, MAX_MESSAGE_BYTES, Json, Language
 from dogudana.core.values import load_json, untag_numbers
 from dogudana.mcp.server.gateway import TOO_DEEP, Gateway
+from dogudana.mcp.server.lines import EDGE, LineWriter, reading
 from dogudana.mcp.server.shutdown import Stop, until
 from dogudana.shelf import Shelf
 from dogudana.text import Message, Phrase
@@ -51,7 +47,6 @@ NOT_A_MESSAGE = Phrase(
     "この行は単一の JSON-RPC 2.0 メッセージではありません。",
 )
 
-_EDGE = 1024
 _ID = rb'"id"\s*:\s*(-?\d{1,18}|"[^"\\\x00-\x1f]*")\s*'
 _OTHER = rb'"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*'
 # Serializers put the id before the params or after them, so one end of the line has it.
@@ -63,38 +58,24 @@ logger = logging.getLogger("dogudana")
 
 
 async def serve_stdio(
-    shelf: Shelf, stdin: BinaryIO, stdout: BinaryIO, role: str | None, stop: Stop
+    shelf: Shelf, stdin: BufferedIOBase, stdout: BufferedIOBase, role: str | None, stop: Stop
 ) -> None:
-    outgoing = _Outgoing(stdout, stop)
-    incoming = _Incoming(stdin, outgoing, shelf.language)
-    async with Gateway(shelf, role, stop.asked) as gateway, until(stop.asked):
-        server = gateway.server
-        await server.run(incoming, outgoing, server.create_initialization_options())
-    await asyncio.to_thread(outgoing.finish)
+    writer = LineWriter(stdout, stop.ask)
+    outgoing = _Outgoing(writer)
+    with reading(stdin) as lines:
+        incoming = _Incoming(lines, outgoing, shelf.language)
+        async with Gateway(shelf, role, stop.asked) as gateway, until(stop.asked):
+            server = gateway.server
+            await server.run(incoming, outgoing, server.create_initialization_options())
+    await asyncio.to_thread(writer.finish)
 
 
 class _Outgoing(ObjectSendStream[SessionMessage]):
-    """Written by a thread, so that a client that stops reading can't freeze the event loop."""
-
-    def __init__(self, stdout: BinaryIO, stop: Stop) -> None:
+    def __init__(self, writer: LineWriter) -> None:
         self.pending: set[RequestId | None] = set()
         """The ids of the requests in flight."""
         self.answered = asyncio.Event()
-        self._lines = queue.SimpleQueue[bytes]()
-        loop = asyncio.get_running_loop()
-
-        def write() -> None:
-            try:
-                with stdout:
-                    for line in iter(self._lines.get, b""):
-                        stdout.write(line)
-                        stdout.flush()
-            except OSError:
-                with suppress(RuntimeError):  # The loop has closed.
-                    loop.call_soon_threadsafe(stop.ask)
-
-        self._writer = threading.Thread(target=write, daemon=True)
-        self._writer.start()
+        self._writer = writer
 
     async def send(self, item: SessionMessage) -> None:
         message = item.message
@@ -105,33 +86,19 @@ class _Outgoing(ObjectSendStream[SessionMessage]):
 
     def write(self, message: JSONRPCMessage) -> None:
         line = untag_numbers(message.model_dump_json(exclude_unset=True))
-        self._lines.put(line.encode() + b"\n")
+        self._writer.write(line.encode() + b"\n")
 
     async def aclose(self) -> None:
-        """The SDK may close it twice; `finish` does the work."""
-
-    def finish(self) -> None:
-        self._lines.put(b"")
-        self._writer.join(timeout=1)
+        """The SDK may close it twice; `serve_stdio` does the work."""
 
 
 class _Incoming(ObjectReceiveStream[SessionMessage | Exception]):
-    """Read by a thread, which alone works with a pipe, a file or a terminal on every system."""
-
-    def __init__(self, stdin: BinaryIO, outgoing: _Outgoing, language: Language) -> None:
+    def __init__(
+        self, lines: asyncio.Queue[bytes], outgoing: _Outgoing, language: Language
+    ) -> None:
+        self._lines = lines
         self._outgoing = outgoing
         self._language = language
-        self._lines = asyncio.Queue[bytes]()
-        loop = asyncio.get_running_loop()
-
-        def read() -> None:
-            with suppress(RuntimeError):  # The loop has closed.
-                with suppress(OSError):
-                    for line in read_lines(stdin):
-                        loop.call_soon_threadsafe(self._lines.put_nowait, line)
-                loop.call_soon_threadsafe(self._lines.put_nowait, b"")
-
-        threading.Thread(target=read, daemon=True).start()
 
     async def receive(self) -> SessionMessage:
         while line := await self._lines.get():
@@ -167,7 +134,7 @@ class _Incoming(ObjectReceiveStream[SessionMessage | Exception]):
         self._outgoing.pending.clear()
 
     async def aclose(self) -> None:
-        """A thread that is blocked on a read can't be stopped; it ends with the process."""
+        """`serve_stdio` ends the reading."""
 
 
 class BadLineError(Exception):
@@ -175,26 +142,13 @@ class BadLineError(Exception):
         super().__init__(why)
         self.code = code
         self.why = why
-        self.is_response = bool(_RESPONSE.match(line[:_EDGE]))
-        found = _LEADING_ID.match(line[:_EDGE]) or _TRAILING_ID.search(line[-_EDGE:])
+        self.is_response = bool(_RESPONSE.match(line[:EDGE]))
+        found = _LEADING_ID.match(line[:EDGE]) or _TRAILING_ID.search(line[-EDGE:])
         self.id: RequestId | None = json.loads(found[1].decode(errors="replace")) if found else None
 
     def as_message(self, language: Language) -> JSONRPCError:
         error = ErrorData(code=self.code, message=self.why.say(language))
         return JSONRPCError(jsonrpc="2.0", id=self.id, error=error)
-
-
-def read_lines(stream: BinaryIO) -> Iterator[bytes]:
-    """The lines that hold something. One past the limit loses its middle, and stays past it."""
-    limit = MAX_MESSAGE_BYTES + len(b"\r\n")
-    while line := stream.readline(limit):
-        chunk, end = line, b""
-        while len(chunk) == limit and not chunk.endswith(b"\n"):
-            chunk = stream.readline(limit)
-            end = (end + chunk)[-_EDGE:]
-        content = (line + end).removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
-        if content and not content.isspace():
-            yield content
 
 
 def parse(line: bytes) -> JSONRPCMessage:
