@@ -37,8 +37,9 @@ class Driver:
 
     async def call(self, times):
         for _ in range(times):
-            result = await self.request("tools/call", name="echo", arguments={"text": "hello"})
-            assert result["content"][0]["text"] == "hello", result
+            text = f"hello {next(self.ids)}"  # No cache has seen it.
+            result = await self.request("tools/call", name="echo", arguments={"text": text})
+            assert result["content"][0]["text"] == text, result
 
 
 class StdioDriver(Driver):

@@ -14,8 +14,8 @@ async def timed(call, text_of, calls):
     for _ in range(200):
         assert text_of(await call("echo", {"text": "hello"})) == "hello"
     started = time.process_time()
-    for _ in range(calls):
-        await call("echo", {"text": "hello"})
+    for number in range(calls):
+        await call("echo", {"text": f"hello {number}"})
     return started
 
 

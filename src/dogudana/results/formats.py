@@ -17,7 +17,8 @@ from dogudana.results.content import (
 _MARKUP = re.compile(r"[\\`*\[\]<|]|~(?=~)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_MARKER = re.compile(r"^(\s*\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)(?:[#>=]|[-+](?![\w.])))")
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\u2028\u2029]")
-_XML_NAME = re.compile(r"(?!xml)[a-z_ぁ-ゖァ-ヺ一-龥][a-z0-9_.ぁ-ゖァ-ヺー一-龥-]*", re.I | re.A)
+# Compiled on first use, since a range of kanji is slow.
+_XML_NAME = r"(?ai)(?!xml)[a-z_ぁ-ゖァ-ヺ一-龥][a-z0-9_.ぁ-ゖァ-ヺー一-龥-]*"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _XML_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _XML_ATTRIBUTE = _XML_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
@@ -105,7 +106,7 @@ def _inline(value: Json) -> str:
 
 def _xml(name: str, value: Json) -> str:
     tag = opening = name
-    if not _XML_NAME.fullmatch(name):
+    if not re.fullmatch(_XML_NAME, name):
         tag, opening = "field", f'field name="{_xml_text(name, _XML_ATTRIBUTE)}"'
     if value is None:
         return f'<{opening} null="true"/>'

@@ -24,7 +24,7 @@ _ANNOUNCED_AFTER = rf"({_BARE}(?:{_BETWEEN}{_BARE})+) ?(?:{_OF_THESE.pattern})"
 _ENDING_IN_OR = (
     rf"(?:^|can be )({_BARE}(?:, {_BARE})+,? or {_BARE})(?:$|[.;])|: ({_BARE} or {_BARE})\.?$"
 )
-_BARE_LIST = re.compile(f"{_ANNOUNCED_OR_APART}|{_ENDING_IN_OR}", re.I)
+_BARE_LIST = f"{_ANNOUNCED_OR_APART}|{_ENDING_IN_OR}"
 # The middle branch is tried at every letter, so only a text that may need it pays for it.
 _JAPANESE_BARE_LIST = f"{_ANNOUNCED_OR_APART}|{_ANNOUNCED_AFTER}|{_ENDING_IN_OR}"
 _OPEN_ENDED = re.compile(
@@ -67,9 +67,7 @@ def stated_choices(text: str) -> list[str]:
 
 
 def _bare_list(text: str) -> re.Match[str] | None:
-    if _OF_THESE.search(text):
-        return re.search(_JAPANESE_BARE_LIST, text, re.I)
-    return _BARE_LIST.search(text)
+    return re.search(_JAPANESE_BARE_LIST if _OF_THESE.search(text) else _BARE_LIST, text, re.I)
 
 
 def stated_range(text: str) -> str:

@@ -14,7 +14,7 @@ _BLANKS = frozenset(
 _EMOJI = "\u2190-\u21ff\u2600-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff"
 _KANJI = "\u3400-\u9fff\U00020000-\U000323af"
 # A joiner between two emoji, and the one selector that picks a kanji's variant.
-_PART_OF_A_GLYPH = re.compile(
+_PART_OF_A_GLYPH = (
     f"(?:(?<=[{_EMOJI}])|(?<=[{_EMOJI}]\ufe0f))\u200d(?=[{_EMOJI}])"
     f"|(?<=[{_KANJI}])[\ufe00-\ufe02\U000e0100-\U000e011f]"
 )
@@ -25,7 +25,7 @@ def visible(text: str) -> str:
     if text.isprintable() and (text.isascii() or _BLANKS.isdisjoint(text)):
         return text
     text = text.replace("\r\n", "\n")
-    drawn = {match.start() for match in _PART_OF_A_GLYPH.finditer(text)}
+    drawn = {match.start() for match in re.finditer(_PART_OF_A_GLYPH, text)}
     return "".join(
         f"<U+{ord(c):04X}>" if _is_hidden(c) and at not in drawn else c for at, c in enumerate(text)
     )
