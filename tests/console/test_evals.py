@@ -68,7 +68,7 @@ async def test_a_loss_is_told_alike_in_the_terminal_the_console_and_a_file(tmp_p
     assert "-91.3 points" in listing and "clerk_tools.py beats shelf.toml" in listing
     for told in (text, saved, page):
         assert "clerk_tools.py does better than shelf.toml" in told
-        assert re.search(r"clerk_tools.py takes [-+]\d+ tokens a case", told)
+        assert re.search(r"Tokens of clerk_tools.py against .+: [-+]\d+ a case", told)
         assert "not scored on both shelves: 1" in told and "were not asked: 1" in told
         assert "the provider failed on clerk_tools.py: 1" in told
         assert max(told.index(f"lost{n}.") for n in range(22)) < told.index("won")

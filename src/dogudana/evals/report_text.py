@@ -54,7 +54,7 @@ GAIN = Phrase(
     "{cases} 件中、改善 {better} 件、悪化 {worse} 件。",
 )
 PRICE = Phrase(
-    "{shelf} takes {tokens:+,.0f} tokens a case beside {other}, and its definitions {defined:+,}.",
+    "Tokens of {shelf} against {other}: {tokens:+,.0f} a case, and {defined:+,} in definitions.",
     "{shelf} のトークンは、{other} に比べてケースあたり {tokens:+,.0f}、定義は {defined:+,} です。",
 )
 UNPAIRED = Phrase(
