@@ -170,3 +170,43 @@ def test_a_decorators_fault_is_raised_where_it_is_written(keys, words):
 
     with pytest.raises(SetupError, match=words):
         Shelf("desk").tool(**keys)(refund)
+
+
+@pytest.mark.parametrize("key", ["pay", "p?y"])
+@pytest.mark.parametrize("rule", [{"once": True}, {"hidden": True}, {"rate": "1/hour"}])
+async def test_a_safety_rule_under_the_new_name_blocks_the_tool(key, rule, caplog):
+    tools = {"settle": {"name": "pay", "risk": "write"}, key: rule}
+    async with shelf_of(source_of(settle={}, get_bill={}), tools=tools) as shelf:
+        refused = (await shelf.call("pay", {})).error
+        assert (refused.code, f"[tools.{key}]" in refused.message) == ("NOT_ALLOWED", True)
+        assert (await shelf.call("get_bill", {})).ok
+    assert "Move its keys to [tools.settle]. Its calls are refused." in caplog.text
+
+
+async def test_other_keys_under_the_new_name_are_only_reported(caplog):
+    tools = {
+        "settle": {"name": "pay", "risk": "write"},
+        "pay": {"description": "Pay a bill."},
+        "pay_in_part": {"from": "pay"},
+    }
+    async with shelf_of(source_of(settle={}), tools=tools) as shelf:
+        assert (await shelf.call("pay", {})).ok
+    assert "Move its keys to [tools.settle].\n" in caplog.text
+    assert "`from` takes the server's: `settle`." in caplog.text
+
+
+async def test_a_pattern_that_reaches_only_a_part_is_no_stray(caplog):
+    tools = {"pay_bill": {"from": "manage", "risk": "write"}, "pay_*": {"rate": "1/hour"}}
+    async with shelf_of(source_of(manage={}), tools=tools) as shelf:
+        assert (await shelf.call("pay_bill", {})).ok
+        assert (await shelf.call("pay_bill", {})).error.code == "RATE_LIMITED"
+    assert "[tools." not in caplog.text
+
+
+async def test_a_name_in_a_role_that_matches_no_tool_is_reported(caplog):
+    roles = {"clerk": {"tools": ["get_*", "read_more", "export_csv"]}}
+    async with shelf_of(source_of(get_bill={}, export_csv_file={}), roles=roles):
+        assert caplog.messages == [
+            "[roles.clerk]: `export_csv` matches no tool that the shelf serves "
+            "(nearest: export_csv_file)."
+        ]

@@ -22,7 +22,7 @@ HEADINGS = (
     Phrase("At", "日時"),
     Phrase("Id", "ID"),
     Phrase("Tool", "ツール"),
-    Phrase("Role", "ロール"),
+    Phrase("Caller", "呼び出し元"),
     Phrase("Outcome", "結果"),
     Phrase("Arguments", "引数"),
 )
@@ -99,4 +99,5 @@ def _cells(row: Account, shelf: Shelf) -> list[object]:
     if detail := row["settled_by"] or row["error"]:
         outcome += f" ({detail})"
     arguments = shorten(compact(row["arguments"]), 80)
-    return [moment(row["at"]), row["id"], row["tool"], row["role"], outcome, arguments]
+    caller = f"{row['caller']} ({row['role']})" if row["role"] else row["caller"]
+    return [moment(row["at"]), row["id"], row["tool"], caller, outcome, arguments]

@@ -116,7 +116,8 @@ class ApprovalsApi:
 
     def _decide(self, id: str, decision: _Decision, bot: str) -> JsonObject:
         """The bot vouches for the person's name, so its own is recorded too."""
-        store, by, id = self._shelf.store, f"{decision.by} (via {bot})", self._find(id).id
+        store, id = self._shelf.store, self._find(id).id
+        by = bot if decision.by == bot else f"{decision.by} (via {bot})"
         try:
             decided = approvals.decide(
                 store, id, decision.approve, by, decision.reason, scope=decision.scope

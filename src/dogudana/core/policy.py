@@ -100,6 +100,8 @@ class Policy:
     """Under both the source's names and the model's."""
     lost: tuple[str, ...] = ()
     """Parameters that a safety rule names and the tool no longer has. Any blocks every call."""
+    misplaced: tuple[str, ...] = ()
+    """Tables with a safety rule that go by the tool's new name, and so miss it. Any blocks too."""
 
     internal: bool = False
     app_only: bool = False

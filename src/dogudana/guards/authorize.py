@@ -34,8 +34,8 @@ RISK_ASSUMED = Phrase(
     'シェルフファイルの {table} に `risk = "read"` か `risk = "write"` と書いてください。',
 )
 RULE_LOST = Phrase(
-    "{name} is blocked, since the shelf has a safety rule that no longer fits it: {lost}.",
-    "シェルフの安全規則が引数に合わないため、{name} は停止中です: {lost}。",
+    "{name} is blocked, since the shelf has a safety rule that does not fit it: {lost}.",
+    "シェルフの安全規則がツールに合わないため、{name} は停止中です: {lost}。",
 )
 MEND_THE_SHELF = Phrase(
     "No call can succeed until a person mends the shelf file. Tell the user.",
@@ -83,8 +83,8 @@ async def authorize(call: Call, proceed: Proceed, *, directory: Directory) -> Re
         message = why_held(tool.name, hold).say(language)
         hint = REVIEW_IT.say(language)
         return Result.failed(Problem(Code.TOOL_CHANGED, Category.PERMISSION, message, hint))
-    if tool.policy.lost:
-        message = RULE_LOST.say(language, name=tool.name, lost=", ".join(tool.policy.lost))
+    if lost := [*tool.policy.lost, *(f"[tools.{key}]" for key in tool.policy.misplaced)]:
+        message = RULE_LOST.say(language, name=tool.name, lost=", ".join(lost))
         return _refusal(message, MEND_THE_SHELF.say(language))
     result = await proceed(call)
     return _reworded(result, result.error, call, directory) if result.error else result

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Self
 
@@ -15,12 +16,16 @@ from dogudana.shelf.memo import Memo
 from dogudana.shelf.memory import Memory
 from dogudana.shelf.mentions import renamed, unmentioning
 from dogudana.shelf.toolset import OverlaidTools, Toolset
-from dogudana.text import Message, Phrase, SetupError
+from dogudana.text import Message, Phrase, SetupError, nearest
 
 UNKNOWN_ROLE = Phrase(
     "The shelf has no role `{name}`. Its roles: {known}. Add [roles.{name}] to the shelf file.",
     "シェルフにロール `{name}` はありません。定義済みのロール: {known}。"
     "シェルフファイルに [roles.{name}] を追加してください。",
+)
+NOT_SERVED = Phrase(
+    "`{name}` matches no tool that the shelf serves (nearest: {nearest}).",
+    "`{name}` に一致するツールはシェルフにありません (近い名前: {nearest})。",
 )
 NONE = Phrase("none", "なし")
 NOT_CALLABLE = Phrase(
@@ -92,6 +97,18 @@ class Catalog:
         """Overlays that don't match their tools. One may be for a server that is down."""
         overlaid, is_partial = self.overlaid, self.failures or self.lifecycle.starting
         return [*overlaid.misfits, *(() if is_partial else overlaid.strays())]
+
+    @property
+    def stale_roles(self) -> Iterator[tuple[str, Message]]:
+        """The entries of roles that match no tool."""
+        if self.failures or self.lifecycle.starting:
+            return
+        names = self.toolset.by_name
+        for role, keys in self.settings.roles.items():
+            for entry in keys.tools:
+                if entry not in names and not any(fnmatchcase(name, entry) for name in names):
+                    close = ", ".join(nearest(entry, names, limit=1, cutoff=0)) or "-"
+                    yield role, NOT_SERVED(name=entry, nearest=close)
 
     @property
     def review(self) -> Review:

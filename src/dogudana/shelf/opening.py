@@ -22,6 +22,7 @@ FIRST_START_SECONDS = 4
 """How long a server whose tools are unknown may keep the others from being listed."""
 
 STALE = Phrase("[tools.{key}]: {why}", "[tools.{key}]: {why}")
+STALE_ROLE = Phrase("[roles.{role}]: {why}", "[roles.{role}]: {why}")
 WAITS = Phrase(
     "Server {server}: {held} `dogudana lock` shows the change and accepts it.",
     "サーバー {server}: {held}`dogudana lock` で変更を確認し、受け入れられます。",
@@ -119,6 +120,7 @@ class Opener:
                 *catalog.toolset.clashes,
                 *catalog.toolset.remarks,
                 *(STALE(key=key, why=why) for key, why in catalog.stale),
+                *(STALE_ROLE(role=role, why=why) for role, why in catalog.stale_roles),
                 *map(_waiting, catalog.review.held),
             ]
         )

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import fnmatch
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from dogudana.config.settings import ShelfSettings, ToolSettings, is_pattern
@@ -15,7 +16,7 @@ from dogudana.core import Language, Offer, Part, Policy, Risk, Role, Source, Too
 from dogudana.schema.normalize import normalize
 from dogudana.shelf.memo import Memo
 from dogudana.shelf.mentions import renamed, unmentioning, with_texts
-from dogudana.shelf.overlay import Overlay, SourceContext
+from dogudana.shelf.overlay import BLOCKED, Overlay, SourceContext
 from dogudana.shelf.overview import overview
 from dogudana.shelf.task_tools import PartFinder, with_parts
 from dogudana.text import Message, Phrase, nearest
@@ -23,6 +24,15 @@ from dogudana.text import Message, Phrase, nearest
 NO_TOOL = Phrase(
     "no server has a tool called `{name}` (nearest: {nearest}).",
     "`{name}` というツールを持つサーバーがありません (近い名前: {nearest})。",
+)
+NEW_NAME = Phrase(
+    "`{name}` is a tool's new name, but a table goes by the server's. Move its keys to {table}.",
+    "`{name}` は変更後の名前ですが、表にはサーバー側の名前を使います。"
+    "キーを {table} に移してください。",
+)
+FROM_NEW_NAME = Phrase(
+    "`{name}` is a tool's new name, but `from` takes the server's: `{key}`.",
+    "`{name}` は変更後の名前ですが、`from` にはサーバー側の名前 `{key}` を使います。",
 )
 
 
@@ -56,11 +66,16 @@ class OverlaidTools:
             overlays |= own
             self._keys.update(keys)
             self.misfits += misfits
-        self._parts = PartFinder(list(overlays))
+        self._all = list(overlays)
+        self._parts = PartFinder(self._all)
+        self._strays = {key: table for key, table in self._tables.items() if self._is_stray(key)}
+        ruled = [key for key, table in self._strays.items() if table.has_safety_rule]
         by_server: dict[str, list[Tool]] = {name: [] for name in sources}
         for tool, overlay in overlays.items():
             if tool.policy.uses:
                 tool = with_parts(tool, overlay, self._parts)
+            if misplaced := tuple(key for key in ruled if self._goes_by_new_name(key, tool)):
+                tool = replace(tool, policy=replace(tool.policy, misplaced=misplaced))
             if tool.policy.internal:
                 self.internal.append(tool)
             elif not _is_listed(tool):
@@ -75,12 +90,25 @@ class OverlaidTools:
 
     def strays(self) -> Iterator[tuple[str, Message]]:
         """Overlays for tools that no source has."""
-        for key, table in self._tables.items():
-            name = table.from_ or key
-            if name not in self._keys and not (is_pattern(key) and fnmatch.filter(self._keys, key)):
+        for key, table in self._strays.items():
+            if meant := next((t for t in self._all if self._goes_by_new_name(key, t)), None):
+                cure = FROM_NEW_NAME if table.from_ else NEW_NAME
+                why = cure(name=meant.name, table=meant.table, key=meant.key)
+                yield key, BLOCKED(why=why) if table.has_safety_rule else why
+            else:
+                name = table.from_ or key
                 close = ", ".join(nearest(name, self._keys, limit=1, cutoff=0)) or "-"
                 yield key, NO_TOOL(name=name, nearest=close)
         yield from self._parts.missing()
+
+    def _is_stray(self, key: str) -> bool:
+        if (self._tables[key].from_ or key) in self._keys:
+            return False
+        reachable = chain(self._keys, (tool.key for tool in self._all))
+        return not (is_pattern(key) and any(fnmatchcase(one, key) for one in reachable))
+
+    def _goes_by_new_name(self, key: str, tool: Tool) -> bool:
+        return tool.name != tool.key and fnmatchcase(tool.name, self._tables[key].from_ or key)
 
 
 def _overlaid(

@@ -62,3 +62,6 @@ class SetupError(Exception):
 
     def __str__(self) -> str:
         return self.message.say("en")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
