@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 FIRST_START_SECONDS = 4
 """How long a server whose tools are unknown may keep the others from being listed."""
+GATHER_SECONDS = 0.25
+"""While servers start, changes are noted together, since each look goes through every tool."""
 
 STALE = Phrase("[tools.{key}]: {why}", "[tools.{key}]: {why}")
 STALE_ROLE = Phrase("[roles.{role}]: {why}", "[roles.{role}]: {why}")
@@ -38,6 +40,7 @@ class Opener:
         self._said: set[str] = set()
         self._holders = 0
         self._stop_listening: Callable[[], None] = lambda: None
+        self._due: asyncio.TimerHandle | None = None
 
     async def open(
         self,
@@ -63,13 +66,15 @@ class Opener:
         self._holders += 1
         if self._holders == 1:
             self._stop_listening = catalog.subscribe(self._on_notification)
-            self._on_notification("", TOOLS_CHANGED, {})
+            self._note_change()
 
     async def close(self) -> None:
         self._holders -= 1
         if not self._holders:
             self._stop_listening()
         try:
+            if self._due:
+                self._note_change()
             if self._shelf.catalog.memory.has_unsaved:
                 await asyncio.to_thread(self._save)
             await self._shelf.storage.close()
@@ -107,12 +112,17 @@ class Opener:
             raise SetupError(lines(catalog.toolset.clashes))
 
     def _on_notification(self, server: str, method: str, params: JsonObject) -> None:
-        if method == TOOLS_CHANGED:
+        if method != TOOLS_CHANGED:
+            return
+        if not self._shelf.catalog.lifecycle.starting:
             self._note_change()
-            if self._shelf.catalog.memory.has_unsaved:
-                asyncio.get_running_loop().run_in_executor(None, self._save)
+        elif not self._due:
+            self._due = asyncio.get_running_loop().call_later(GATHER_SECONDS, self._note_change)
 
     def _note_change(self) -> None:
+        if self._due:
+            self._due.cancel()
+            self._due = None
         catalog = self._shelf.catalog
         self.warn(
             [
@@ -125,6 +135,8 @@ class Opener:
             ]
         )
         catalog.memory.update(catalog.review.to_remember, catalog.settings.servers)
+        if catalog.memory.has_unsaved:
+            asyncio.get_running_loop().run_in_executor(None, self._save)
 
     def _save(self) -> None:
         try:

@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -14,6 +14,7 @@ import webencodings
 from dogudana.text.phrases import Phrase, SetupError
 
 MAX_FILE_BYTES = 64 * 2**20
+_CHUNK = 2**16
 
 Stamp: TypeAlias = tuple[int, int, int] | None
 
@@ -43,7 +44,9 @@ def user_path(path: str | Path) -> Path:
 def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1), str(path))
+            # One read would set aside room for the largest file.
+            chunks = iter(lambda: file.read(_CHUNK), b"")
+            return decode(b"".join(islice(chunks, MAX_FILE_BYTES // _CHUNK + 1)), str(path))
     except OSError as error:
         raise SetupError(UNREADABLE(file=path, reason=error.strerror)) from None
 
