@@ -36,6 +36,61 @@ async def test_names_and_patterns(shelf_of):
 
 
 @pytest.mark.parametrize(
+    ("route", "written", "name"),
+    [
+        ("patch /pets/{pet_id}", "update_pet_pets__pet_id__patch", "update_pet"),
+        ("get /v1/export.csv", "export_csv_v1_export_csv_get", "export_csv"),
+        ("get /", "read_root__get", "read_root"),
+        ("post /auth/login", "login_auth_login_post", "login"),
+        ("get /経費", "経費_一覧_経費_get", "経費_一覧"),
+        ("get /pets", "findPetsUsingGET_1", "find_pets"),
+        ("get /pets", "pets_get", "pets_get"),
+        ("get /pets", "_pets_get", "pets_get"),
+        ("get /pets", "list_all_cats_get", "list_all_cats_get"),
+        ("get /about", "drive.about.get", "drive_about_get"),
+        ("delete /users", "admin_users_delete", "admin_users_delete"),
+    ],
+)
+async def test_only_a_generated_tail_is_dropped(shelf_of, route, written, name):
+    method, path = route.split()
+    assert [*await tools_of(shelf_of({path: {method: operation(written)}}))] == [name]
+
+
+async def test_a_tail_stays_where_it_tells_two_tools_apart(shelf_of):
+    ids = {
+        "/a": "read_all_a_get",
+        "/b": "read_all_b_get",
+        "/c": "read_one_c_get",
+        "/d": "readOne",
+        "/e": "get_f_e_get",
+        "/f": "",
+        "/g": "read_rest_g_get",
+    }
+    paths = {path: {"get": operation(written)} for path, written in ids.items()}
+    expected = ids | {"/d": "read_one", "/f": "get_f", "/g": "read_rest"}
+    assert [*await tools_of(shelf_of(paths))] == [*expected.values()]
+
+
+@pytest.mark.parametrize(
+    ("written", "summary", "details", "description"),
+    [
+        ("pay_out_pay_post", "Pay Out", "立替金を振り込む。", "立替金を振り込む。"),
+        ("payOut_pay_post", "Payout", "Wires the money.", "Wires the money."),
+        ("payOut", "payOut", "Wires the money.", "Wires the money."),
+        ("pay_out_pay_post", "Pay Out", "", "Pay Out"),
+        ("pay_out_pay_post", "Pay Out", "<p></p>", "Pay Out."),
+        ("payOut", "Pay out a claim", "Takes a day.", "Pay out a claim.\nTakes a day."),
+    ],
+)
+async def test_a_summary_that_repeats_the_name_gives_way_to_a_description(
+    shelf_of, written, summary, details, description
+):
+    post = operation(written, summary=summary, description=details)
+    tools = await tools_of(shelf_of({"/pay": {"post": post}}))
+    assert tools["pay_out"].definition.description == description
+
+
+@pytest.mark.parametrize(
     ("route", "name", "summary", "risk"),
     [
         ("get /orders", "orders", "", "read"),

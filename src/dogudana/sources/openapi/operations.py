@@ -51,6 +51,8 @@ _NOT_THE_MODELS = re.compile(
     r"(proxy-)?authorization|cookie|host|accept(-encoding)?|content-(type|length)|connection"
     r"|transfer-encoding|upgrade|x-(http-)?method(-override)?"
 )
+_ANY_METHOD = "|".join(METHODS)
+_SPRINGFOX_TAIL = re.compile(rf"(?<=.)Using({_ANY_METHOD.upper()})(_\d+)?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,24 @@ def snake_case(text: str) -> str:
     return re.sub(r"[\W_]+", "_", text).strip("_").lower()
 
 
+def _short_id(path: str, node: Node) -> str:
+    """The id in snake case, without the path and method that a framework added to it."""
+    written = node.text("operationId")
+    # FastAPI's tail. A function that serves several methods has one of them in every id.
+    start, _, method = written.rpartition("_")
+    head = start.removesuffix(re.sub(r"\W", "_", path))
+    if head != start and method in METHODS:
+        name = snake_case(head)
+        # A lone word may only be a group, as in `admin_users_delete`.
+        if "_" in name or name in (snake_case(node.text("summary")), *snake_case(path).split("_")):
+            return name or snake_case(written)
+    return snake_case(_SPRINGFOX_TAIL.sub("", written))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).lower()
+
+
 class OperationReader:
     def __init__(self, spec: Spec, supplied: Set[tuple[str, str]], language: Language) -> None:
         """`supplied` has the place and lower-case name of each value that is not the model's."""
@@ -80,11 +100,18 @@ class OperationReader:
         self._names: set[str] = set()
 
     def read(self) -> Iterator[Operation]:
-        for path, method, item, node in self._written():
+        written = [*self._written()]
+        ids = [
+            (_short_id(path, node), snake_case(node.text("operationId") or f"{method} {path}"))
+            for path, method, _, node in written
+        ]
+        uses = Counter(name for both in ids for name in {*both})
+        for (path, method, item, node), (short, whole) in zip(written, ids, strict=True):
             flaws: Flaws = []
-            operation = self._operation(path, method, item, node, flaws)
-            self._note(flaws, operation.definition.name)
-            yield operation
+            wanted = short if short and uses[short] == 1 else whole
+            name = self._name(wanted, f"{method} {path}", node, flaws)
+            yield self._operation(name, path, method, item, node, flaws)
+            self._note(flaws, name)
 
     def _written(self) -> Iterator[tuple[str, str, Node, Node]]:
         lost: Flaws = []
@@ -107,15 +134,17 @@ class OperationReader:
     def _note(self, flaws: Flaws, tool: str | None) -> None:
         self.flaws += (Flaw(node.origin(), message, tool) for node, message in flaws)
 
-    def _operation(self, path: str, method: str, item: Node, node: Node, flaws: Flaws) -> Operation:
-        name = self._name(f"{method} {path}", node, flaws)
+    def _operation(
+        self, name: str, path: str, method: str, item: Node, node: Node, flaws: Flaws
+    ) -> Operation:
+        names = name, _short_id(path, node)
         # A fragment only tells apart two operations that have one address.
         path = "/" + path.partition("#")[0].removeprefix("/")
         declared, body = self._parameters.read(item, node, flaws)
         outside = [*self._usable(declared, path, node, flaws)]
         parameters = _named(outside, body.fields if body else [])
         schema = self_contained(self._input_schema(parameters, body), flaws)
-        description = self._description(item, node) or f"{method} {path}"
+        description = self._description(item, node, names) or f"{method} {path}"
         tags = {TAGS: node.at("tags").texts()} if node.get("tags") else {}
         extra = {"_meta": {ROUTE: f"{method} {path}", **tags}}
         definition = Definition(
@@ -126,9 +155,9 @@ class OperationReader:
             definition, method, path, server, parameters, body, self._accept(node), node
         )
 
-    def _name(self, route: str, node: Node, flaws: Flaws) -> str:
+    def _name(self, wanted: str, route: str, node: Node, flaws: Flaws) -> str:
         by_route = snake_case(route)
-        wanted = snake_case(node.text("operationId")) or by_route
+        wanted = wanted or by_route
         names = chain([wanted, by_route], (f"{by_route}_{number}" for number in count(2)))
         name = next(name for name in names if name not in self._names)
         self._names.add(name)
@@ -168,9 +197,12 @@ class OperationReader:
         schema |= {"required": required} if required else {}
         return schema | {"additionalProperties": body.other_fields if body else False}
 
-    def _description(self, item: Node, node: Node) -> str:
+    def _description(self, item: Node, node: Node, names: tuple[str, str]) -> str:
         summary, details = node.text("summary").strip(), node.text("description").strip()
-        if summary.lower().rstrip(".。") in details[:200].lower():
+        is_the_name = _letters(summary) in map(_letters, names)
+        if (is_the_name and plain(details)) or summary.lower().rstrip(".。") in details[
+            :200
+        ].lower():
             summary = ""
         texts = [summary, details] if summary or details else [item.text("summary")]
         notice = DEPRECATED.say(self._language) if node.get("deprecated") is True else ""
