@@ -3,9 +3,12 @@
 import json
 import re
 import tomllib
+from collections import Counter
 
 import pytest
 
+from dogudana.core import Definition, Snapshot
+from dogudana.diff.servers import Diff
 from tests.support import cli
 from tests.support.changing_server import DESTRUCTIVE, WRITE, Changing, tool
 
@@ -127,6 +130,31 @@ def test_lock_accepts_and_check_only_looks(server, run, tmp_path):
     assert "+ Get one." in audited
     assert file.stat().st_mtime_ns == written.st_mtime_ns
     assert run("lock").returncode == run("lock", "--check").returncode == 0
+
+
+def test_a_renamed_server_is_one_change_and_hides_no_other(server, run, tmp_path):
+    run("lock")
+    (tmp_path / "shelf.toml").write_text(server.table.replace("[servers.s]", "[servers.shop]"))
+    checked = run("lock", "--check", "--format", "json")
+    assert (checked.returncode, changes(checked)) == (1, {(None, "breaking", "")})
+    assert "s was probably renamed to shop" in checked.stdout
+    server.offer(GET | {"description": "Get one."}, prompts=[PLAN], instructions="Be kind.")
+    assert changes(run("lock", "--format", "json")) == {
+        (None, "breaking", ""),
+        ("get_order", "wording", "/description"),
+    }
+    assert run("lock", "--check").returncode == 0
+
+
+def test_only_servers_with_most_tools_in_common_are_paired():
+    def side(**servers):
+        return {n: Snapshot({t: Definition(t) for t in tools}) for n, tools in servers.items()}
+
+    found = Diff(side(a="xyz", b="pq"), side(c="xyzw", d="xyz", e="pr")).changes
+    assert [(c.server, c.message.say("en")[:12]) for c in found if not c.tool] == [
+        ("d", "The server a")
+    ]
+    assert Counter(c.server for c in found if c.tool) == {"b": 2, "c": 4, "e": 2}
 
 
 def test_real_servers_that_start_again_have_not_changed(run, tmp_path, private_store):

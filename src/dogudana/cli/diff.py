@@ -70,7 +70,7 @@ def command(sources: Sequence[str], *, fail_on: set[Kind], output_format: str, s
     )
     if len(old) == len(new) == 1:
         old = dict(zip(new, old.values(), strict=True))
-    diff = Diff(old, new)
+    diff = Diff(old, new, as_served)
     show_diff(diff, output_format)
     context.exit(int(any(change.kind in fail_on for change in diff.changes)))
 

@@ -24,7 +24,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True, slots=True, eq=False)
 class Change:
     tool: str
-    """Empty for a change to a server's instructions or prompts."""
+    """Empty for a change to a server's name, instructions or prompts."""
     kind: Kind
     pointer: str
     """Into the definition, as if every `$ref` and union were written out in place."""

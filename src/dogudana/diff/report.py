@@ -11,12 +11,14 @@ from dogudana.diff.servers import Diff
 from dogudana.text import Phrase, visible
 
 TITLE = Phrase("Tool changes", "ツールの変更")
-WHOLE_SERVER = Phrase("(prompts and instructions)", "(プロンプトと指示)")
+WHOLE_SERVER = Phrase("(the server)", "(サーバー)")
 NO_CHANGES = Phrase("No changes.", "変更はありません。")
 TOTALS = Phrase(
-    "Changes: {counts}. Tokens on every round: {old:,} → {new:,} ({difference:+,}).",
-    "変更: {counts}。毎回のトークン: {old:,} → {new:,} ({difference:+,})。",
+    "Changes: {counts}. Tokens of the tools {form}: {old:,} → {new:,} ({difference:+,}).",
+    "変更: {counts}。{form}ツールのトークン: {old:,} → {new:,} ({difference:+,})。",
 )
+AS_WRITTEN = Phrase("as their servers wrote them", "サーバーが書いたままの")
+AS_SERVED = Phrase("as the shelf serves them", "シェルフが配信する形での")
 
 
 def as_json(diff: Diff, language: Language) -> JsonObject:
@@ -53,7 +55,8 @@ def summary(diff: Diff, language: Language) -> str:
         return NO_CHANGES.say(language)
     counted, (old, new) = Counter(change.kind for change in diff.changes), diff.tokens
     counts = ", ".join(f"{counted[kind]:,} {kind}" for kind in Kind if counted[kind])
-    return TOTALS.say(language, counts=counts, old=old, new=new, difference=new - old)
+    form = AS_SERVED if diff.is_as_served else AS_WRITTEN
+    return TOTALS.say(language, counts=counts, form=form, old=old, new=new, difference=new - old)
 
 
 def _blocks(diff: Diff, language: Language, quote: str, margin: str = "") -> Iterator[str]:

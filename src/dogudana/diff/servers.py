@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import product
 
 from dogudana.core import Definition, JsonObject, Snapshot, compact
 from dogudana.core.pointers import below
@@ -23,6 +24,10 @@ RENAMED_FROM = Phrase(
     "The tool is new. It is probably {name}, renamed.",
     "新しいツールです。{name} の名前が変わったもののようです。",
 )
+SERVER_RENAMED = Phrase(
+    "The server {old} was probably renamed to {new}, and is compared with it.",
+    "サーバー {old} は {new} に名前が変わったようです。両者を比較しています。",
+)
 PROMPT = Phrase("The prompt {name}", "プロンプト {name}")
 
 
@@ -32,19 +37,27 @@ class Diff:
 
     old: Mapping[str, Snapshot]
     new: Mapping[str, Snapshot]
+    is_as_served: bool = False
+    """Whether the definitions are the shelf's, with overlays, and not the servers' own."""
 
     @cached_property
     def changes(self) -> list[Change]:
-        names = sorted({*self.old, *self.new})
-        return [
-            replace(change, server=name) if len(names) > 1 else change
-            for name in names
-            for change in _changes(self.old.get(name, Snapshot()), self.new.get(name, Snapshot()))
-        ]
+        former = _former_names(self.old, self.new)
+        names = sorted({*self.old, *self.new} - {*former.values()})
+        changes: list[Change] = []
+        for name in names:
+            old = self.old.get(former.get(name, name), Snapshot())
+            own = [*_changes(old, self.new.get(name, Snapshot()))]
+            if name in former:  # Breaking, since a lock holds the tools of a name that it lacks.
+                own.insert(
+                    0, Change("", Kind.BREAKING, "", SERVER_RENAMED(old=former[name], new=name))
+                )
+            changes += (replace(one, server=name) if len(names) > 1 else one for one in own)
+        return changes
 
     @cached_property
     def tokens(self) -> tuple[int, int]:
-        """What the tools cost on every round, before and after, counted as the audit does."""
+        """What the definitions cost, before and after, each counted as the audit does."""
         count = cache(count_tokens)
         before, after = (
             sum(count(_as_sent(tool)) for server in side.values() for tool in server.tools.values())
@@ -56,6 +69,20 @@ class Diff:
 def _as_sent(tool: Definition) -> str:
     described = {"description": tool.description} if tool.description else {}
     return compact({"name": tool.name, **described, "inputSchema": tool.input_schema})
+
+
+def _former_names(old: Mapping[str, Snapshot], new: Mapping[str, Snapshot]) -> dict[str, str]:
+    """Of each new server that has most of its tools' names in common with one that is gone."""
+    pairs = []
+    for was, name in product(old.keys() - new.keys(), new.keys() - old.keys()):
+        these, those = old[was].tools.keys(), new[name].tools.keys()
+        if (share := len(these & those) / (len(these | those) or 1)) > 0.5:
+            pairs.append((-share, was, name))
+    former: dict[str, str] = {}
+    for _, was, name in sorted(pairs):
+        if was not in former.values():
+            former.setdefault(name, was)
+    return former
 
 
 def _changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
