@@ -101,3 +101,20 @@ async def test_what_comes_back_is_not_changed(shelf_of, api):
     assert image.content == ({"type": "image", "data": "iVBORw==", "mimeType": "image/png"},)
     assert raw.content[0]["resource"]["blob"] == "//4="
     assert page.error.message == "HTTP 404: No such page"
+
+
+@pytest.mark.parametrize(
+    ("toml", "is_set"),
+    [
+        ("", False),
+        ('headers = { Accept-Language = "ja", X-Api-Version = "2" }', False),
+        ('headers = { Authorization = "Bearer ${NO_SUCH_TOKEN:-}" }', False),
+        ('headers = { X-Pass = "open-sesame" }', True),
+    ],
+)
+@pytest.mark.parametrize("status", [401, 403])
+async def test_a_refusal_says_whether_credentials_are_set(shelf_of, api, status, toml, is_set):
+    api.replies.append((status, {}, {"detail": "Not authenticated"}))
+    async with shelf_of(NOTES, toml) as shelf:
+        hint = (await shelf.call("list_notes", {})).error.hint
+    assert ("do not allow" if is_set else "set `headers` for the server shop") in hint

@@ -148,6 +148,9 @@ def command(
         say(NOTHING_NEW(file=DEFAULT_FILE))
     else:
         _report(draft, tools, entry, rules)
+    for plan in draft.plans.values():
+        for step in plan.steps:
+            say(step)
 
 
 async def _listed(

@@ -19,7 +19,7 @@ from dogudana.config.clients.base import Client, Needs
 from dogudana.config.clients.claude_code import ClaudeCode
 from dogudana.config.clients.restrictions import Restrictions
 from dogudana.config.credentials import REFERENCE, Credentials
-from dogudana.config.init_api import ApiPlan, api_plan
+from dogudana.config.init_api import ApiPlan, api_name, api_plan
 from dogudana.config.init_text import file_text, notes
 from dogudana.config.own_command import own_command
 from dogudana.config.settings import ServerSettings, ShelfSettings
@@ -91,13 +91,14 @@ class Draft:
     def fit_to(self, tools: Sequence[Tool], down: Collection[str], language: Language) -> None:
         """Take note of the new servers' tools. One that is `down` may work in the client alone."""
         self.moved = [name for name in self.moved if name not in down]
-        self._tools = {
-            name: [tool for tool in tools if tool.server == loaded]
-            for name, loaded in self.loaded_as.items()
-        }
+        for name, loaded in list(self.loaded_as.items()):
+            own = [tool for tool in tools if tool.server == loaded]
+            if better := api_name(loaded, own):
+                name = self._rename(name, better)
+            self._tools[name] = own
         for name, table in self.tables.items():
             self._undouble(name, table)
-            if plan := api_plan(self._named_tools(name), language):
+            if plan := api_plan(name, self._named_tools(name), language):
                 self.plans[name] = plan
             if table.get("approval") == "write":
                 # The client asked unless the server said read-only. Our guess must not undo that.
@@ -197,12 +198,23 @@ class Draft:
             table = settings.model_dump(mode="json", exclude_defaults=True)
             launch = _launch(Credentials().removed_from(loaded, table))
             if launch not in map(_launch, known.values()):
-                names = (loaded if number == 1 else f"{loaded}-{number}" for number in count(1))
-                name = next(n for n in names if n not in known and n not in self.loaded_as)
+                name = self._free_name(loaded)
                 self.loaded_as[name] = loaded
                 # It was listed with our whole environment, as it would run by itself.
                 inherited = {"inherit_env": ["*"]} if settings.command else {}
                 yield name, table | inherited | ({"prefix": prefix_of(name)} if known else {})
+
+    def _free_name(self, wanted: str) -> str:
+        names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+        taken = {*self._before.get("servers", ()), *self.loaded_as}
+        return next(name for name in names if name not in taken)
+
+    def _rename(self, old: str, wanted: str) -> str:
+        loaded, table = self.loaded_as.pop(old), self.tables.pop(old)
+        name = self._free_name(wanted)
+        self.loaded_as[name] = loaded
+        self.tables[name] = table | ({"prefix": prefix_of(name)} if "prefix" in table else {})
+        return name
 
     def _is_our_entry(self, table: JsonObject) -> bool:
         words, folder = table.get("args", []), Path(table.get("cwd", ""))

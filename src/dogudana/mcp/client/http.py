@@ -41,9 +41,10 @@ NO_CONNECTION = Phrase(
 )
 CHECK_ADDRESS = Phrase(
     "Check that the server is running, and that `url` is its Streamable HTTP endpoint, "
-    "which often ends in /mcp.",
+    "which often ends in /mcp. For a REST API, name its spec instead, such as /openapi.json.",
     "サーバーが動いていることと、`url` が Streamable HTTP のエンドポイント"
-    "（多くは /mcp で終わります）であることを確認してください。",
+    "（多くは /mcp で終わります）であることを確認してください。"
+    "REST API なら、代わりに /openapi.json などの仕様書を指定します。",
 )
 BROKEN = Phrase("The connection to {place} broke.", "{place} との接続が切れました。")
 FORGOTTEN = Phrase("It has forgotten our session.", "サーバー側でセッションが失われました。")
@@ -185,6 +186,8 @@ class HttpTransport(Transport):
             await self._resume(request, position)
         except BadAnswerError as error:
             failure = error
+            if request.method == "initialize":  # As when the URL is a web page's.
+                failure = TransportError(error.reason, sent=True, cure=CHECK_ADDRESS())
         except Exception as error:
             failure = failure if accepted else self._explain(error)
         self._connection.settle(request, failure)

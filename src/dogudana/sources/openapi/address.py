@@ -20,6 +20,7 @@ BAD_HEADER = Phrase(
 )
 
 _SHORTEST_SOUGHT_IN_DATA = 8
+_NO_CREDENTIAL = re.compile(r"accept.*|content-type|user-agent|.*version", re.IGNORECASE)
 
 
 def is_url(text: str) -> bool:
@@ -82,6 +83,15 @@ class Address:
     def supplied(self) -> set[tuple[str, str]]:
         """The place and lower-case name of each value that every request carries."""
         return {(place, key.lower()) for place, some in self._given.items() for key in some}
+
+    @property
+    def may_hold_credentials(self) -> bool:
+        """A variable that is empty leaves nothing, or only the word before it."""
+        return any(
+            text.lower() not in ("", "bearer", "basic") and not _NO_CREDENTIAL.fullmatch(key)
+            for some in self._given.values()
+            for key, text in some.items()
+        )
 
     def mask_for_data(self, keys: set[tuple[str, str]]) -> Mask:
         """Of sure credentials alone: a tenant's name or a short word is also honest data."""

@@ -41,6 +41,12 @@ NO_SPEC = Phrase(
     "サーバー {name}: {place} から仕様書を取得できません: {reason}。"
     "`openapi` と `headers` を確認してください。",
 )
+WEB_PAGE = Phrase(
+    "Server {name}: that URL is a web page. Name the spec that it shows, which is often at "
+    "/openapi.json.",
+    "サーバー {name}: その URL はウェブページです。ページが表示している仕様書"
+    "（多くは /openapi.json にあります）を指定してください。",
+)
 PAUSED = Phrase(
     "The API has asked for a pause, so nothing was sent.",
     "API から待機を求められているため、送信していません。",
@@ -84,6 +90,8 @@ class ApiClient:
                 response, content = await self._exchange(
                     "GET", address.spec_url, address.spec_headers, None, MAX_FILE_BYTES
                 )
+            if response.is_success and content.lstrip().startswith(b"<"):
+                raise SetupError(WEB_PAGE(name=address.name))
             if response.is_success:
                 return content
             reason = f"HTTP {response.status_code}"
@@ -122,7 +130,7 @@ class ApiClient:
         is_done = response.status_code == 303 and call.tool.policy.risk is not Risk.READ
         if response.is_success or is_done or response.status_code == 304:
             return success(response, content, operation, call, data_mask.credentials)
-        return Result.failed(failure(response, content, call, address.mask.credentials))
+        return Result.failed(failure(response, content, call, address))
 
     async def _wait_out_pause(self, call: Call) -> Problem | None:
         left = self._not_before - time.monotonic()

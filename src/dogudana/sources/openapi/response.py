@@ -26,6 +26,7 @@ from dogudana.core import (
     nests_deeper,
 )
 from dogudana.schema.walk import alternatives, types_of
+from dogudana.sources.openapi.address import Address
 from dogudana.sources.openapi.descriptions import plain
 from dogudana.sources.openapi.operations import Operation
 from dogudana.sources.openapi.parameters import BYTES, is_json
@@ -49,6 +50,12 @@ READ_STATE = Phrase(
 CREDENTIALS = Phrase(
     "The shelf's credentials do not allow this. Do not try again; tell the user.",
     "シェルフの認証情報では許可されていません。やり直さず、ユーザーに伝えてください。",
+)
+NO_CREDENTIALS = Phrase(
+    "The shelf has no credentials for this API. Do not try again; tell the user to set `headers` "
+    "for the server {server} in the shelf file.",
+    "この API の認証情報がシェルフにありません。やり直さず、シェルフファイルでサーバー {server} の "
+    "`headers` を設定するよう、ユーザーに伝えてください。",
 )
 WAIT = Phrase(
     "Nothing was changed. Wait, for `retry_after` seconds if it is given, and try again.",
@@ -114,8 +121,8 @@ def retry_after(response: httpx2.Response) -> float | None:
     return None
 
 
-def failure(response: httpx2.Response, content: bytes, call: Call, mask: Mask) -> Problem:
-    status, wait = response.status_code, retry_after(response)
+def failure(response: httpx2.Response, content: bytes, call: Call, address: Address) -> Problem:
+    status, wait, mask = response.status_code, retry_after(response), address.mask.credentials
     if status == 403 and wait is not None:
         status = 429  # As some APIs say it.
     refusal = next((kind for statuses, kind in _REFUSALS.items() if status in statuses), None)
@@ -127,6 +134,8 @@ def failure(response: httpx2.Response, content: bytes, call: Call, mask: Mask) -
         code, category, hint = Code.UPSTREAM_UNAVAILABLE, Category.TRANSIENT, WAIT
     else:
         code, category, hint = Code.TOOL_FAILED, Category.INTERNAL, TELL_USER
+    if status in (401, 403) and not address.may_hold_credentials:
+        hint = NO_CREDENTIALS
     said = mask(content[:100_000].decode(response.encoding or "utf-8", errors="replace"))
     if response.has_redirect_location:
         said = NOT_FOLLOWED.say(call.language, location=mask(response.headers["location"]))
@@ -139,7 +148,7 @@ def failure(response: httpx2.Response, content: bytes, call: Call, mask: Mask) -
         code,
         category,
         shorten(message, LONGEST_MESSAGE),
-        hint.say(call.language),
+        hint.say(call.language, server=address.name),
         retryable=category is Category.TRANSIENT,
         retry_after=wait,
     )

@@ -76,6 +76,10 @@ class Api(Source):
     def masked(self, value: Json) -> Json:
         return self._address.mask.credentials(value)
 
+    @property
+    def may_hold_credentials(self) -> bool:
+        return self._address.may_hold_credentials
+
     def _read(self, fetched: bytes | None) -> None:
         if fetched is None:
             document = self._document or read_document(self._location)
