@@ -182,6 +182,8 @@ NEAR_MISSES = {
     ],
     "missing-annotations": [
         [sample("get_book"), sample("zorble")],
+        [sample("run_python", "Run Python in a sandbox.", code="")],
+        [sample("delete_session", "Delete a session.")],
         [sample("create_book"), sample("get_book")],
         [sample("read_query", "Execute a SELECT query.", query="")],
         [{"type": "function", "function": {"name": "delete_book"}}],

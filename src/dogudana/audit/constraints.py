@@ -62,13 +62,13 @@ def choices(parameter: Parameter) -> list[str]:
 
 def likely_choices(parameter: Parameter) -> list[str]:
     """A list in any layout, where the name or the default shows that it is one of values."""
-    text = " ".join(parameter.text.split())
     is_list = parameter.keywords.get("items") == {"type": "string"}
-    if not (is_list or (parameter.types and parameter.is_free_text)) or _OPEN.search(text):
+    if not (is_list or (parameter.types and parameter.is_free_text)):
         return []
-    default = parameter.keywords.get("default")
-    is_coded = _is_coded(parameter)
+    default, is_coded = parameter.keywords.get("default"), _is_coded(parameter)
     if parameter.last in _NEVER_CLOSED or not (is_coded or default):
+        return []
+    if _OPEN.search(text := " ".join(parameter.text.split())):
         return []
     run = _RUN.search(_GLOSS.sub("", text)) or _RUN.search(text)
     apart = re.split(_BETWEEN, run[1]) if run else []

@@ -34,7 +34,8 @@ def example_with_schema(**schema: object) -> Example:
 
 
 def violation_hits(tool: Subject, *kinds: object) -> Iterable[Hit]:
-    return [hit(violation) for violation in tool.violations if violation.kind in kinds]
+    found = tool.violations  # Most tools have none, and a dozen rules ask.
+    return [hit(one) for one in found if one.kind in kinds] if found else ()
 
 
 def hit(violation: Violation) -> Hit:

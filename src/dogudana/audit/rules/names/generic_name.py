@@ -18,7 +18,7 @@ _GENERIC = vocabulary("""
 """)
 _CONNECTOR = {"search", "fetch"}
 """ChatGPT's connectors must have these very names."""
-_TERSE = 2
+_TERSE = 1
 _ERRANDS = (["task"], ["job"], ["work"], ["request"])
 
 

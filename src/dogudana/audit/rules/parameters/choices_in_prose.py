@@ -49,10 +49,9 @@ def choices_in_prose(scope: Scope) -> Iterator[Hit]:
 
 
 def _listed(parameter: Parameter) -> list[str]:
-    if _NOT_A_SET.search(parameter.text):
-        return []
     values = max(choices(parameter), likely_choices(parameter), key=len)
-    return [] if values == ["true", "false"] else values
+    is_set = values and values != ["true", "false"] and not _NOT_A_SET.search(parameter.text)
+    return values if is_set else []
 
 
 def _are_parameters(values: list[str], tool: Subject) -> bool:

@@ -84,7 +84,8 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
         # Plain names excuse a few gaps, but not a server that explains next to nothing.
         is_habit = silent >= max(_FEW, 0.8 * len(outer))
         # The finding is filed under the first tool, which should be the one most in need.
-        for tool in sorted(tools, key=_plainness):
+        lacking = [tool for tool in tools if not all(one.text for one in tool.parameters)]
+        for tool in sorted(lacking, key=_plainness):
             bare = [
                 one
                 for one in tool.parameters

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
-from dogudana.audit.rules.safety import DELETES, FINAL, REMADE, lacks_hints
+from dogudana.audit.rules.safety import CONFINED, DELETES, FINAL, REMADE, lacks_hints
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.inference.verbs import RISK_OF_VERB
@@ -70,12 +70,15 @@ def _says_change(tool: Subject) -> bool:
 
 
 def _harms(tool: Subject) -> bool:
+    """Whether it surely does what a person would want to be asked about."""
+    if tool.code:
+        return not CONFINED.search(tool.description)
     nouns = [piece for piece in tool.pieces if piece != tool.verb]
     if tool.is_assumed:
-        return (
-            tool.verb in ("call", "execute") and tool.verb in tool.pieces and "query" not in nouns
-        )
-    return tool.risk is Risk.DESTRUCTIVE and bool(tool.code or REMADE.isdisjoint(nouns[-1:]))
+        is_named = tool.verb in tool.pieces and "query" not in nouns
+        return is_named and tool.verb in ("call", "execute")
+    is_slight = tool.verb in ("submit", "start") or not REMADE.isdisjoint(nouns[-1:])
+    return tool.risk is Risk.DESTRUCTIVE and not is_slight
 
 
 def _runs_any(tool: Subject) -> bool:
