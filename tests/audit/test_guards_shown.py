@@ -80,6 +80,13 @@ def test_a_shelf_s_own_guards_need_no_annotations():
     assert "missing-annotations" not in rules("shelf.toml", "tools.json")
 
 
+def test_once_makes_a_tool_idempotent():
+    write_tools(sample("create_order", title="") | {"annotations": {"idempotentHint": True}})
+    assert report("tools.json", "--select", "false-annotation")["findings"]
+    Path("shelf.toml").write_text("tools.create_order.once = true\n")
+    assert not report("shelf.toml", "tools.json", "--select", "false-annotation")["findings"]
+
+
 def test_fix_declares_no_risk():
     lying = sample("update_order", "Update an order.") | {"annotations": {"readOnlyHint": True}}
     write_tools(lying, sample("manage_user", action={"enum": ["get", "delete", "zorble"]}))

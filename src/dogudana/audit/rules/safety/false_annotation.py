@@ -85,7 +85,7 @@ def _is_final(tool: Subject) -> bool:
 
 def _adds_each_time(tool: Subject) -> bool:
     adds = tool.verb in ("create", "append", "send", "post") and tool.verb in tool.split
-    return adds and not tool.reads and not _SAYS_ONCE.search(tool.sent)
+    return adds and not (tool.reads or tool.policy.once or _SAYS_ONCE.search(tool.sent))
 
 
 def _changes(job: str) -> bool:
