@@ -97,7 +97,7 @@ class Faulty(Tried):
 
 
 def limit_results(monkeypatch, size):
-    for module in ("connection", "damaged", "http", "stdio"):
+    for module in ("connection", "damaged_answers", "http", "stdio"):
         monkeypatch.setattr(f"dogudana.mcp.client.{module}.MAX_RESULT_BYTES", size)
 
 
