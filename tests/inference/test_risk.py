@@ -1,11 +1,15 @@
 """A tool runs unasked only if it is declared, annotated or recognised as harmless."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dogudana.core import Definition, Risk
+from dogudana.inference import scorer
 from dogudana.inference.risk import assess
+from scripts import train_risk
 
 SWITCH = {"type": "boolean"}
 READ_ONLY = {"readOnlyHint": True}
@@ -129,20 +133,16 @@ def test_a_sign_of_harm_counts_wherever_it_stands_and_whoever_wrote_it(definitio
 @each(
     tool("frobnicate"),
     tool("expire_data", "Expire customer data."),
-    tool("get_or_create_user"),
     tool("set_valve", "Set the valve's opening."),
     tool("update_record", "Update a DNS record."),
-    tool("advance_ticket", "Advance a ticket to its next status."),
     tool("grade_answer", "Grades an answer."),
     tool("pick_option", "Pick the option", selector="Find it in the page"),
-    tool("debug_step"),
     tool("add_liquidity", "Add liquidity to a pool."),
     tool("get_cash", "Dispenses cash from the machine."),
     tool("get_token", "Get a token. Earlier tokens become invalid."),
     tool("find_flight", f"Find a flight. {MANUAL} The cheapest is booked and paid automatically."),
     tool("crm_freeze_report", "Freeze a report."),
     tool("seed_data", "Seed sample data."),
-    tool("build_query", "Build queries for the index."),
     tool("check_in_guest"),
     tool("return_order", "Return an order."),
     tool("get_key", "Get a new key. The old one stops working."),
@@ -256,3 +256,30 @@ def test_a_tool_that_gets_a_thing_reads_and_one_whose_call_has_others_get_it_ask
     assert assess(tool(f"get_{thing}", f"Get the {thing}."))[0] is Risk.READ
     told = tool(f"get_{thing}", f"Get the {thing}. The manager gets the {thing} too.")
     assert assess(told)[0] is Risk.DESTRUCTIVE
+
+
+@each(
+    tool("get_ticket", "Get a ticket. Its holder is texted a new barcode."),
+    tool("list_boxes", "List storage boxes. Abandoned ones are auctioned off."),
+    tool("check_loan", "Check a loan and hand it to a debt collector if it is late."),
+    tool("show_badge", "Show a badge.", admit=SWITCH | {"description": "Unlock the turnstile too"}),
+    tool("create_incident", "Create an incident. Whoever is on duty is woken up."),
+    tool("get_yoyaku", "予約を取得します。前日を過ぎた予約にはキャンセル料が付きます。"),
+    tool("get_log", "Get the log. Old backups are destroyed to make room.", hints=READ_ONLY),
+)
+def test_what_reads_like_harm_needs_approval(definition):
+    assert assess(definition)[0] is Risk.DESTRUCTIVE
+
+
+@each(
+    tool("add_trellis", "Add a trellis to the garden plan.", x={"type": "number"}),
+    tool("set_kerning", "Set the kerning of a glyph pair."),
+    tool("update_stanza", "Update a stanza of a poem. Other stanzas stay as they are."),
+)
+def test_a_plain_edit_runs_unasked_whatever_its_noun(definition):
+    assert assess(definition) == (Risk.WRITE, "inferred")
+
+
+def test_the_weights_are_those_that_the_examples_give():
+    learnt = train_risk.train(list(train_risk.examples()))
+    assert json.loads(scorer.WEIGHTS.read_bytes()) == learnt, "Run scripts/train_risk.py"

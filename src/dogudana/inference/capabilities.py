@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from dogudana.core import Definition, JsonObject, Risk
@@ -156,10 +157,11 @@ def _code_kind(field: Field, about: str) -> str | None:
     if words[-1] in _NOT_RUN:
         return None
     heads = {words[-1], *(words[-2:-1] if words[-1] in _WRAPPERS else ())}
-    said = field.note.text[:200] or passage_on(field.name, about)[:200].lower()
-    if heads & _SHELL_NAMES or _TAKES_SHELL.search(said):
+    said = field.text[:200] or passage_on(field.name, about)[:200].lower()
+    stated = _stated_kind(said)
+    if heads & _SHELL_NAMES or stated == "shell":
         return "shell"
-    if heads & _SQL_NAMES or words[0] == "sql" or _TAKES_SQL.search(said):
+    if heads & _SQL_NAMES or words[0] == "sql" or stated == "sql":
         return "sql"
     if heads & _MAYBE_SQL:
         own = f"{about[:200]} {said}"
@@ -169,7 +171,7 @@ def _code_kind(field: Field, about: str) -> str | None:
             return "sql"
         if _DATABASE.search(own) and not _SEARCH_TERMS.search(own):
             return "sql"
-    if not (heads & _CODE_NAMES or _TAKES_CODE.search(said)):
+    if not (heads & _CODE_NAMES or stated == "code"):
         if not heads & _MAYBE_CODE or _OTHER_CODES.search(f"{field.name} {said}"):
             return None
         own = f"{about[:200]} {said}"
@@ -177,6 +179,12 @@ def _code_kind(field: Field, about: str) -> str | None:
             return None
     inspects = not _INSPECTING.difference({"check"}).isdisjoint(split_name(about)[:3])
     return None if inspects and not _EXECUTES.search(f"{about} {said}") else "code"
+
+
+@lru_cache(maxsize=512)
+def _stated_kind(note: str) -> str | None:
+    patterns = ("shell", _TAKES_SHELL), ("sql", _TAKES_SQL), ("code", _TAKES_CODE)
+    return next((kind for kind, pattern in patterns if pattern.search(note)), None)
 
 
 def narrowed(definition: Definition, fixed: JsonObject) -> Definition:

@@ -1,4 +1,4 @@
-"""Recognising an everyday edit: a change that stays in the user's workspace and can be put back."""
+"""The changes that a tool makes besides its stated job, as a look-up that also marks as read."""
 
 import re
 
@@ -8,7 +8,7 @@ from dogudana.inference.harm import OF_THE_ANSWER, parameter_effects
 from dogudana.inference.lookups import DETERMINERS, HANDING, NO_VERBS
 from dogudana.inference.parsed_tool import ParsedTool
 from dogudana.inference.verbs import RISK_OF_VERB, RUNNING, VERB_OF_STEM, cjk_verbs
-from dogudana.text.words import singular, stem, vocabulary
+from dogudana.text.words import stem
 
 # Verbs that tell how a tool answers, and not what it changes.
 _DESCRIBING = HANDING | stems("""
@@ -30,65 +30,13 @@ _JAPANESE_DESCRIBING = re.compile(
     "識別|把握|収集|分類|抜粋|確保|優先|考慮|存在|必要|可視化|展開|提示|紹介|解説|分割|並替"
     "|カウント)$"
 )
-# A change to one of these stays in the user's own workspace, and can be put back.
-_EVERYDAY = stems("""
-    note memo notebook task todo subtask checklist reminder issue ticket bug epic story sprint
-    milestone project board card column section list item label tag category folder directory file
-    document doc page wiki article draft template comment discussion thread reaction emoji review
-    branch commit repository repo pull request gist snippet fork worklog attachment link bookmark
-    favorite star pin watcher assignee priority title name description text paragraph heading table
-    row cell sheet spreadsheet worksheet workbook range formula slide presentation shape image
-    picture chart graph diagram dashboard panel widget view filter report annotation highlight style
-    font color colour theme layout format header footer footnote border frame layer component canvas
-    node entity relation relationship observation memory knowledge fact thought entry record field
-    property metadata contact company lead engagement association calendar event goal habit journal
-    timer playlist track album collection library dataset experiment prompt tab window viewport
-    browser element mouse cursor screenshot snapshot trace tracing recording video audio pdf
-    workspace space form question preference language locale timezone profile avatar cart wishlist
-    recipe feedback idea outline summary block content index variable feature requirement test case
-    scene object material sprite map marker session context cookie storage read unread progress
-    version release iteration topic glossary term flashcard deck asset media photo icon number
-    status mail email message
-""")
-_JAPANESE_EVERYDAY = re.compile(
-    "メモ|ノート|タスク|課題|チケット|ラベル|タグ|カテゴリ|フォルダ|ファイル|文書|ドキュメント"
-    "|ページ|記事|"
-    "下書き|コメント|ブックマーク|お気に入り|リマインダ|予定|既読|未読|プロジェクト|シート"
-    "|スライド|日報|"
-    "日記|議事録|テンプレート|リスト|タイトル|名前|レコード|リンク|画像|グラフ|カート|笔记|任务"
-    "|文档|文件"
-)
-_EVERYDAY_VERBS = vocabulary("""
-    hover scroll navigate click drag tap swipe resize star unstar pin unpin label tag untag bookmark
-    remember memorize mkdir reorder rename react stage unstage stash commit snooze mute unmute login
-    logout authenticate
-""")
-# Whatever else is everyday about a change, these make it one for a person to judge.
-_SENSITIVE = vocabulary("""
-    permission role admin administrator privilege acl ownership collaborator password credential
-    secret mfa 2fa firewall dns certificate policy protection production prod webhook cron public
-    visibility grant share suspend deactivate approve approval order booking reservation
-    subscription contract legal tax patient dose dosage medication prescription valve door alarm
-    seat tier quota api endpoint vehicle firmware cluster deployment migration forwarding
-""")
-# A record of one of these is everyday. Doing something else to them is not.
-_OUTSIDERS = stems("customer supplier vendor carrier")
-_JAPANESE_SENSITIVE = re.compile(
-    "権限|管理者|パスワード|本番|共有|承認|注文|予約|契約|申請|患者|投与|処方|解錠|顧客|取引先"
-    "|全員|社外|外部"
-)
-EDITING = stems("""
+_EDITING = stems("""
     create add insert update set edit modify change save store append prepend rename copy duplicate
     attach link mark tag label assign move put write record log select open close clear remove
     replace keep leave merge place position convert upload import capture extend enable disable
     download compress
 """)
-_SENSITIVE_NAMES = vocabulary("account bucket server instance device plan access key")
-_SENSITIVE_INPUTS = vocabulary("force permanent production admin sudo signer guest phone")
-_ALSO_EDITING = stems("format draft compose bookmark highlight type new draw comment sort")
 _WRITING = stems("write update create modify change mark")
-_PLAIN_EDITS = vocabulary("create add insert append update edit modify rename duplicate")
-_CAPTIONS = vocabulary("title description note label color colour tag")
 
 
 def side_effects(tool: ParsedTool) -> list[str]:
@@ -105,43 +53,12 @@ def side_effects(tool: ParsedTool) -> list[str]:
     return changes
 
 
-def is_everyday_edit(tool: ParsedTool, verbs: list[str], changes: list[str]) -> bool:
-    """Whether it plainly edits, or acts on something known to be harmless, and does no more."""
-    if _is_sensitive(tool) or not all(
-        _is_editing(v) or v in map(stem, tool.named) for v in changes
-    ):
-        return False
-    leading = tool.opening.words[:1] or tool.pieces[:1]
-    if not verbs and EDITING.union(HANDING, _ALSO_EDITING).isdisjoint(map(stem, leading)):
-        return False
-    return bool(
-        tool.looks_up
-        or _keeps_a_record(tool, verbs)
-        or _EVERYDAY_VERBS.intersection(verbs[:1])
-        or _EVERYDAY.intersection(map(stem, [*tool.pieces, *tool.opening.words[1:5]]))
-        or _JAPANESE_EVERYDAY.search(f"{tool.name} {tool.opening.text}")
-    )
-
-
-def _keeps_a_record(tool: ParsedTool, verbs: list[str]) -> bool:
-    """Whatever its noun, a thing that is plainly edited and given a title or notes is a record."""
-    is_plain = (tool.said or not tool.description) and _PLAIN_EDITS.intersection(tool.named)
-    if not is_plain or not EDITING.issuperset(map(stem, verbs)):
-        return False
-    if tool.pieces == ["edit"]:
-        return any("path" in field.words for field in tool.inputs)
-    return any(_CAPTIONS.intersection(map(singular, field.words[-1:])) for field in tool.inputs)
-
-
-def _is_sensitive(tool: ParsedTool) -> bool:
-    subject = [*tool.pieces, *tool.opening.words]
-    inputs = (word for field in tool.inputs for word in field.words)
-    return bool(
-        _SENSITIVE.intersection([*subject, *map(singular, subject)])
-        or (tool.topic & _OUTSIDERS and _OUTSIDERS.isdisjoint(map(stem, tool.pieces[-1:])))
-        or _SENSITIVE_NAMES.intersection(map(singular, tool.pieces))
-        or _SENSITIVE_INPUTS.intersection(map(singular, inputs))
-        or _JAPANESE_SENSITIVE.search(f"{tool.name} {tool.description}")
+def does_more_than_edit(tool: ParsedTool) -> bool:
+    """Whether a brief description has a sequel, known to us or not, that is no plain edit."""
+    sequels = [] if tool.is_manual else [one for one in tool.effects if one.is_sequel]
+    own = {*map(stem, tool.named)}
+    return any(
+        _changes(one) and not _is_editing(one.verb) for one in sequels if one.verb not in own
     )
 
 
@@ -153,7 +70,7 @@ def _stands_out(effect: Effect) -> bool:
 def _is_editing(verb: str) -> bool:
     if not verb.isascii():
         return bool(cjk_verbs(f"{verb}に")) and "execute" not in cjk_verbs(verb)
-    return verb in EDITING
+    return verb in _EDITING
 
 
 def _changes(effect: Effect) -> bool:

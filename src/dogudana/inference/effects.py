@@ -152,7 +152,7 @@ def effects(sentence: Sentence, *, commands: bool = False) -> Iterator[Effect]:
             elif previous == "to" and earlier in _TAKES_TO:
                 pass
             elif _is_active(word, previous, sequel, has_object, commands, subordinate):
-                joined = has_object and previous in _CONJUNCTIONS and not word.endswith("ing")
+                joined = has_object and previous in _CONJUNCTIONS and not _is_participle(word)
                 certain = has_object or sequel or previous in _MODALS or previous in ("it", "to")
                 yield Effect(stem(word), tokens, at, certain, joined or (sequel and has_object))
         if token == "and":
@@ -172,7 +172,7 @@ def _is_active(
     word: str, previous: str, sequel: bool, has_object: bool, commands: bool, subordinate: bool
 ) -> bool:
     opens = not previous or previous in _BREAKS
-    if word.endswith("ing"):
+    if _is_participle(word):
         return previous in (",", "by", "while", "after") and not subordinate
     if word.endswith("ed") and not word.endswith("eed"):
         return False
@@ -182,3 +182,8 @@ def _is_active(
     if commands:
         return opens or previous in ("to", "true") or previous in _MODALS | _CONJUNCTIONS
     return not subordinate and (previous in _MODALS or (previous == "and" and has_object))
+
+
+def _is_participle(word: str) -> bool:
+    """As "sending" is, and "bring" is not."""
+    return word.endswith("ing") and stem(word) != word

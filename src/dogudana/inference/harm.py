@@ -202,9 +202,11 @@ def _commands_harm(words: list[str], verbs: frozenset[str]) -> bool:
 def _asks_for_harm(field: Field, tool: ParsedTool) -> bool:
     if not field.is_filter and (_is_named_for_harm(field) or _offers_harm(field, tool)):
         return True
-    if _plain_harm(field.note.text):
+    if not field.text or field.score(of_a_read=tool.looks_up) < -1:
+        return False  # Most parameters are plainly harmless, and the search below is slow.
+    if _plain_harm(field.text):
         return True
-    if field.note.text.isascii() and _ANY_HARM.isdisjoint(field.note.stems):
+    if field.text.isascii() and _ANY_HARM.isdisjoint(field.note.stems):
         return False
     return any(map(_is_harmful, parameter_effects(field, tool)))
 

@@ -105,8 +105,12 @@ def changes_all_the_same(tool: ParsedTool, verbs: list[str]) -> bool:
     if not PLAIN_READS.isdisjoint(verbs) or verbs[:1] == ["validate"]:
         return False
     inputs = ("".join(pieces_of(name)) for name in tool.definition.parameters)
-    name = " ".join(tool.pieces)
-    return bool(_ACTING_NAME.match(name)) or not _WRITERS_INPUTS.isdisjoint(inputs)
+    return not _WRITERS_INPUTS.isdisjoint(inputs)
+
+
+def only_seems_to_read(tool: ParsedTool, verbs: list[str]) -> bool:
+    """As `return_order` and `check_in_guest` do."""
+    return PLAIN_READS.isdisjoint(verbs) and bool(_ACTING_NAME.match(" ".join(tool.pieces)))
 
 
 def leaves_files(tool: ParsedTool) -> bool:
@@ -118,7 +122,7 @@ def leaves_files(tool: ParsedTool) -> bool:
     if downloads and re.search(r"\b(?:disk|local|sav)|保存", tool.description):
         return True
     return any(
-        _SAVES.search(" ".join([*field.words, field.note.text[:120]]))
+        _SAVES.search(" ".join([*field.words, field.text[:120]]))
         for field in tool.inputs
         if _PLACES.intersection(field.words[-1:]) and field.takes_text
     )

@@ -1,11 +1,11 @@
 """A definition, read once, for all the questions that `risk` asks of it."""
 
 import re
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 from dogudana.core import Definition, Json, Risk
-from dogudana.inference.effects import Effect, Sentence, effects, parse, sentences, stems
+from dogudana.inference import scorer
+from dogudana.inference.effects import Effect, Sentence, effects, parse, sentences
 from dogudana.inference.verbs import PLAIN_READS, RISK_OF_VERB, name_verbs, opening, said_verbs
 from dogudana.schema.parameters import described
 from dogudana.schema.walk import alternatives, listed, properties_of, types_of, walk
@@ -16,33 +16,52 @@ _FILTERS = vocabulary("""
     include exclude show hide is has only filter with sort by type kind status state event category
     side field column scope permission date time since until min max
 """)
-_GLOSSARY_ENTRY = re.compile(r"^[ \t]*[-*] (?![*]*(?:note|warning|caution))[\w`*]+:.*", re.I | re.M)
-_THE_CALL = stems("call tool lookup read fetch retrieve your also then")
+_SAYS_FILTER = re.compile(r"\W*(?:return|(?:\w+\W+)?filter)\b")
+_BRANCHING = vocabulary("$ref allOf anyOf oneOf items enum const")
+_WRAPPING = vocabulary("null array")
+_STANDS_OUT = re.compile("also|then|automatically|permanently|undone|irrevers")
+_GLOSSARY_ENTRY = re.compile(r"[-*] (?![*]*(?:note|warning|caution))[\w`*]+:")
+_THE_CALL = re.compile(r"\b(?:call|tool|lookup|read|fetch|retriev|your|also|then)")
 _REFERRAL = re.compile(
     r"(?:(?:to|for|if|when|before|after) [^,]+,? |then )?(?:use|call|see|prefer|try) (?:the )?"
     r"[`'\"]?([a-z]+(?:[_-]\w+)+)|[^、]*?(?:には|場合は|は)、? ?`?([a-z]+(?:[_-][a-z]+)+)`? ?を"
 )
 
 
-class Field(NamedTuple):
+class Field:
     """A property of the input schema, at any depth."""
 
-    name: str
-    words: list[str]
-    note: Sentence
-    """Its whole description."""
-    values: list[str]
-    is_switch: bool
-    takes_text: bool
-    is_nested: bool
+    def __init__(
+        self, name: str, text: str, values: tuple[str, ...], types: frozenset[str], is_nested: bool
+    ) -> None:
+        self.name, self.words, self.values, self.is_nested = (
+            name,
+            split_name(name),
+            values,
+            is_nested,
+        )
+        self.text = text.lower()
+        """Its whole description."""
+        self.is_switch = "boolean" in types
+        self.takes_text = not values and (not types or "string" in types)
+        self._scores: dict[bool, float] = {}
 
-    @property
+    @cached_property
+    def note(self) -> Sentence:
+        return parse(self.text)
+
+    @cached_property
     def is_filter(self) -> bool:
-        opening = self.note.tokens[:2]
-        return not _FILTERS.isdisjoint(self.words) or "filter" in opening or "return" in opening[:1]
+        return not _FILTERS.isdisjoint(self.words) or bool(_SAYS_FILTER.match(self.text))
+
+    def score(self, *, of_a_read: bool) -> float:
+        if of_a_read not in self._scores:
+            shown = self.name, self.text[:300], self.values[:12], self.is_switch
+            self._scores[of_a_read] = scorer.score(scorer.parameter_features(*shown, of_a_read))
+        return self._scores[of_a_read]
 
     def sentences(self) -> list[Sentence]:
-        parts = sentences(self.note.text)
+        parts = sentences(self.text)
         return [self.note] if len(parts) == 1 else [*map(parse, parts)]
 
 
@@ -62,15 +81,29 @@ class ParsedTool:
         """Whether it is named as a plain look-up, and its first sentence does not disagree."""
 
     @cached_property
-    def sentences(self) -> list[Sentence]:
-        """Those of the description that may be about a call of this tool."""
-        first, *later = map(parse, sentences(self.description) or [""])
-        later = [one for one in later if not self._refers_elsewhere(one)]
+    def notes(self) -> dict[str, float]:
+        """The sentences after the first that may be about a call of this tool, and their scores."""
+        later = (one for one in self._texts[1:] if not self._refers_elsewhere(one))
         if self.looks_up and self.is_manual:
             # Its lists are a glossary of what it reads: "- billed: an invoice is sent".
-            terms = "\n".join(_GLOSSARY_ENTRY.findall(self.description)).lower()
-            later = [one for one in later if one.text not in terms or one.stems & _THE_CALL]
-        return [first, *later]
+            later = (
+                one for one in later if not _GLOSSARY_ENTRY.match(one) or _THE_CALL.search(one)
+            )
+        return {text: scorer.score_note(text) for text in later}
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        """Those to look for signs in. Most of a manual is about its field, and not about a call."""
+        later = [
+            text
+            for text, score in self.notes.items()
+            if not self.is_manual or score > 0 or _STANDS_OUT.search(text)
+        ]
+        return [*map(parse, [self._texts[0], *later])]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [text.lower() for text in sentences(self.description)] or [""]
 
     @cached_property
     def titles(self) -> list[Sentence]:
@@ -92,27 +125,34 @@ class ParsedTool:
         """The stems of the name and the first sentence."""
         return self.opening.stems.union(map(stem, self.pieces))
 
-    def _refers_elsewhere(self, sentence: Sentence) -> bool:
-        found = _REFERRAL.match(sentence.text)
+    def _refers_elsewhere(self, sentence: str) -> bool:
+        found = _REFERRAL.match(sentence)
         if not found:
             return False
         own = [self.name, *(name for one in self.inputs for name in (one.name, *one.values))]
         return (found[1] or found[2]) not in map(str.lower, own)
 
 
+_field = lru_cache(maxsize=512)(Field)
+"""A server's tools share many of their parameters."""
+
+
 def _fields_of(root: Json) -> list[Field]:
-    found = []
-    for _, holder in walk(root):
-        for name, schema in properties_of(holder).items():
-            forms = alternatives(schema, root)
-            forms += [
-                x for one in forms if "items" in one for x in alternatives(one["items"], root)
-            ]
-            given = [v for form in forms for v in (*listed(form, "enum"), form.get("const"))]
-            values = [value for value in given if isinstance(value, str)]
-            types = {kind.lower() for form in forms for kind in types_of(form)} - {"null", "array"}
-            note = parse("\n".join(filter(None, map(described, forms))))
-            is_text = not values and (not types or "string" in types)
-            is_switch, is_nested = "boolean" in types, holder is not root
-            found.append(Field(name, split_name(name), note, values, is_switch, is_text, is_nested))
-    return found
+    return [
+        _field(name, *_facts(schema, root), holder is not root)
+        for _, holder in walk(root)
+        if "properties" in holder
+        for name, schema in properties_of(holder).items()
+    ]
+
+
+def _facts(schema: Json, root: Json) -> tuple[str, tuple[str, ...], frozenset[str]]:
+    """A property's description, values and types, with those of its branches and items."""
+    if isinstance(schema, dict) and _BRANCHING.isdisjoint(schema):
+        return described(schema), (), frozenset(map(str.lower, types_of(schema))) - _WRAPPING
+    forms = alternatives(schema, root)
+    forms += [x for one in forms if "items" in one for x in alternatives(one["items"], root)]
+    given = [v for form in forms for v in (*listed(form, "enum"), form.get("const"))]
+    values = tuple(value for value in given if isinstance(value, str))
+    types = frozenset(kind.lower() for form in forms for kind in types_of(form)) - _WRAPPING
+    return "\n".join(filter(None, map(described, forms))), values, types

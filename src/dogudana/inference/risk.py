@@ -11,7 +11,7 @@ from dataclasses import replace
 from dogudana.core import Definition, JsonObject, Risk, RiskBasis
 from dogudana.inference import edits, lookups
 from dogudana.inference.capabilities import code_kinds, narrowed, operation_choice
-from dogudana.inference.doubt import doubts
+from dogudana.inference.doubt import doubt
 from dogudana.inference.harm import harmful_sequels, harms, mentions_of_harm
 from dogudana.inference.operations import outline, route_of
 from dogudana.inference.parsed_tool import ParsedTool
@@ -20,6 +20,9 @@ from dogudana.schema.parameters import pieces_of
 
 _WRITING_SQL = re.compile(r"\b(?:INSERT|UPDATE|DELETE|DROP|ALTER|TRUNCATE|DDL|DML)\b")
 _FORBIDS = re.compile(r"\b(?:not?|only|never|reject\w*|block\w*|refus\w*)\b|のみ|不可|ません", re.I)
+_SURELY_A_READ = -0.1
+"""A look-up that comes nearer to a doubt than this runs unasked, but not for a read-only role."""
+_OUTWEIGHS_THE_AUTHOR = 0.8
 
 
 def assess(
@@ -51,6 +54,8 @@ def _with_annotations(tool: ParsedTool) -> tuple[Risk | None, RiskBasis]:
     if read_only is True:
         if _belies_read_only(tool):
             return Risk.DESTRUCTIVE, "inferred"
+        if not tool.is_manual and doubt(tool, reads=True) > _OUTWEIGHS_THE_AUTHOR:
+            return None, "assumed"
         return Risk.READ, "annotations"
     if destructive is True:
         return Risk.DESTRUCTIVE, "annotations"
@@ -121,21 +126,24 @@ def _recognise(tool: ParsedTool) -> Risk | None:
         return Risk.DESTRUCTIVE
     is_open_ended = choice is not None and not choice.values
     reads = risk_of_verbs(plain) is Risk.READ if plain else lookups.only_tells(tool, runs=runs)
-    reads = reads and not is_open_ended and not lookups.changes_all_the_same(tool, verbs)
+    is_unknown = is_open_ended or (reads and lookups.only_seems_to_read(tool, verbs))
+    reads = reads and not is_unknown and not lookups.changes_all_the_same(tool, verbs)
     writes_file = verbs[:1] == ["write"] and "file" in pieces_of(tool.name)
     mentions = set() if reads else set(mentions_of_harm(tool))
     if mentions == {"amount"} and verbs[:1] in (["update"], ["set"]):
         return None  # To set an amount need not be to pay one.
     if mentions or (writes_file and not reads):
         return Risk.DESTRUCTIVE
-    if any(doubts(tool)):
+    excess = doubt(tool, reads=reads)
+    if excess > 0 or edits.does_more_than_edit(tool):
         return None
     changes = edits.side_effects(tool)
     if reads and not changes:
-        return Risk.WRITE if lookups.leaves_files(tool) else Risk.READ
-    if runs or is_open_ended or (reads and any(mentions_of_harm(tool))):
+        is_sure = excess < _SURELY_A_READ and not lookups.leaves_files(tool)
+        return Risk.READ if is_sure else Risk.WRITE
+    if runs or is_unknown or (reads and any(mentions_of_harm(tool))):
         return None
-    return Risk.WRITE if edits.is_everyday_edit(tool, plain, changes) else None
+    return Risk.WRITE
 
 
 def named_risk(name: str) -> Risk | None:

@@ -1,6 +1,7 @@
 """What the verbs in tools' names and descriptions say about their effect."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from dogudana.core import Risk
@@ -116,12 +117,14 @@ _JOINERS = vocabulary("and or then")
 ONLY_VERBS = vocabulary("create add update delete remove set edit write insert upsert")
 
 
+@lru_cache(maxsize=64)
 def opening(description: str) -> str:
     """The first sentence of a description, without a label such as "[beta]"."""
     text = _LABEL.sub("", description[:400], count=1)
     return _SENTENCE_END.split(text, maxsplit=1)[0].strip()
 
 
+@lru_cache(maxsize=64)
 def said_verbs(description: str) -> tuple[str, ...]:
     """What the first sentence says that the tool does, the main verb first."""
     sentence = opening(description)
@@ -148,6 +151,7 @@ def said_verbs(description: str) -> tuple[str, ...]:
     return tuple(verbs)
 
 
+@lru_cache(maxsize=256)
 def name_verbs(name: str) -> tuple[str, ...]:
     """The verb of a name, wherever its convention puts it, then any that `and` or `or` joins."""
     if not name.isascii() and (verbs := cjk_verbs(name)):
