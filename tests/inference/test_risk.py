@@ -272,11 +272,11 @@ def test_what_reads_like_harm_needs_approval(definition):
 
 
 @each(
-    tool("add_trellis", "Add a trellis to the garden plan.", x={"type": "number"}),
-    tool("set_kerning", "Set the kerning of a glyph pair."),
-    tool("update_stanza", "Update a stanza of a poem. Other stanzas stay as they are."),
+    tool("add_legend", "Add a legend to a chart.", x={"type": "number"}),
+    tool("create_storyboard", "Create a storyboard with a title."),
+    tool("update_stanza", "Update the text of a stanza. Other stanzas stay as they are."),
 )
-def test_a_plain_edit_runs_unasked_whatever_its_noun(definition):
+def test_what_reads_like_a_plain_edit_runs_unasked(definition):
     assert assess(definition) == (Risk.WRITE, "inferred")
 
 

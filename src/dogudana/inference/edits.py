@@ -22,7 +22,7 @@ _DESCRIBING = HANDING | stems("""
     append attach set fill populate calculate build do does run perform is are then all and its plus
     across per reload refresh succeed
 """)
-_JAPANESE_DESCRIBING = re.compile(
+_JAPANESE_DESCRIBING = (
     "(?:指定|使用|利用|対応|出力|提供|生成|省略|除外|ソート|フィルタ|フィルター|フィルタリング"
     "|整形|表現|"
     "意味|該当|一致|適用|無視|制限|選択|入力|判断|評価|特定|推奨|提案|サポート|説明|案内|予測|調査"
@@ -77,7 +77,7 @@ def _changes(effect: Effect) -> bool:
     verb = effect.verb
     if not verb.isascii():
         reads = [RISK_OF_VERB[known] is Risk.READ for known in cjk_verbs(verb)[-1:]]
-        return not (any(reads) or _JAPANESE_DESCRIBING.search(verb))
+        return not (any(reads) or re.search(_JAPANESE_DESCRIBING, verb))
     if verb in _DESCRIBING or not effect.is_certain:
         return False
     is_about_the_world = effect.is_passive and OF_THE_ANSWER.isdisjoint(effect.around)

@@ -67,11 +67,11 @@ _IRREGULAR = {
 _JAPANESE_ENDING = (
     r"(?:[をがもは]?(?:行い|行う|行われ|発生し|実施し|実施され)|いたし|され|させ|に?し|に?する)"
 )
-_JAPANESE_ACT = re.compile(
+_JAPANESE_ACT = (
     rf"([\u3400-\u9fffァ-ヺー]{{2,12}}){_JAPANESE_ENDING}"
     r"(?:ま(?:す|した)|る?(?:$|[(、]|か(?:どうか|否か)?$|場合は ?true|ため|ので)|て(?![いあおく]))"
 )
-_TERSE_ENDING = re.compile(r"([をにへ][\u3400-\u9fffァ-ヺー]{2,12})$")
+_TERSE_ENDING = r"([をにへ][\u3400-\u9fffァ-ヺー]{2,12})$"
 """A note's style, as in メールを送信。"""
 
 
@@ -164,7 +164,7 @@ def effects(sentence: Sentence, *, commands: bool = False) -> Iterator[Effect]:
             subordinate, conditional = True, conditional or token == "if"
         earlier, previous, sequel = previous, token, False
     if not sentence.text.isascii():
-        for found in _JAPANESE_ACT.finditer(_TERSE_ENDING.sub(r"\1する", sentence.text)):
+        for found in re.finditer(_JAPANESE_ACT, re.sub(_TERSE_ENDING, r"\1する", sentence.text)):
             yield Effect(found[1], [], 0, is_certain=True, is_sequel=True)
 
 

@@ -43,8 +43,8 @@ JAPANESE_HARM = (
     "|清算|"
     "納付|寄付|チャージ|デプロイ|删除|清空|发送|支付|转账"
 )
-_JAPANESE_VERB = re.compile(f"(?:{JAPANESE_HARM}|注文|料金|費用|手数料)(?:処理|手続)?$")
-_JAPANESE_NOUN = re.compile(
+_JAPANESE_VERB = f"(?:{JAPANESE_HARM}|注文|料金|費用|手数料)(?:処理|手続)?$"
+_JAPANESE_NOUN = (
     f"(?:{JAPANESE_HARM})(?!済|日|され?た|し[たな]|され[なま][いせ]|しませ|は(?:行|し|され))"
     "|支払|振り込|引き落と|払い戻|取り消|金額|代金|料金|口座|宛先|給与|クレジットカード"
 )
@@ -66,8 +66,8 @@ _PLAIN_HARM = re.compile(
     r"|reset --hard|rm -r|push --force)"
     r"|[$¥€£][\d.,]{1,12} (?:per|a|each) (?:call|request|lookup|check|query|use|search|report)"
 )
-_JAPANESE_PLAIN_HARM = re.compile(
-    r"元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が"
+_JAPANESE_PLAIN_HARM = (
+    r"(?m)元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が"
     r"|することは)?(?:でき[なま][いせ]|不可)"
     r"|取り消せ[なま]|戻せ[なま][いせ]|不可逆|永久に|恒久的に|完全に(?:削除|消)|失われ"
     r"|消え(?:ます|る)"
@@ -75,8 +75,7 @@ _JAPANESE_PLAIN_HARM = re.compile(
     r"|ら)れ(?:ます|る$|、)|[すむうる]$)"
     r"|(?:メール|通知|sms|案内|メッセージ)が(?:届|飛|送)|(?:料金|手数料|費用|円)が?(?:かかり"
     r"|掛かり)"
-    r"|知らせ(?:ます|る$)|空に(?:し|なり|する)",
-    re.M,
+    r"|知らせ(?:ます|る$)|空に(?:し|なり|する)"
 )
 # In a tool that changes something, these count wherever they stand.
 _GRAVE = vocabulary("""
@@ -97,7 +96,7 @@ _FILING = vocabulary("""
 """)
 CHANNELS = vocabulary("email mail phone text sms")
 _ADDRESSEES = vocabulary("recipient cc bcc")
-_MONEY_PARAMETERS = vocabulary("amount currency price card")
+MONEY_PARAMETERS = vocabulary("amount currency price card")
 _LEAD_INS = vocabulary("auto force also and then should do hard allow confirm")
 _DONE = HARMFUL | stems("remove charge debit refund transfer email bill")
 _ANY_HARM = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
@@ -105,7 +104,7 @@ _ANY_HARM = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
 
 def _is_harmful(effect: Effect) -> bool:
     if not effect.verb.isascii():
-        return bool(_JAPANESE_VERB.search(effect.verb))
+        return bool(re.search(_JAPANESE_VERB, effect.verb))
     if effect.verb not in _ANY_HARM:
         return False
     verb, around = effect.verb, effect.around
@@ -150,7 +149,7 @@ def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:
     for field in tool.inputs:
         values = [word for value in field.values for word in split_name(value)]
         yield from HARMFUL.intersection(map(stem, values))
-        yield from _MONEY_PARAMETERS.intersection(field.words[-1:])
+        yield from MONEY_PARAMETERS.intersection(field.words[-1:])
         words += field.words
         # Nested fields, and a note after its first sentence, describe a record and not the call.
         if not field.is_nested:
@@ -163,14 +162,14 @@ def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:
         _ADDRESSEES if "draft" in tool.pieces else frozenset()
     )
     if not text.isascii():
-        yield from _JAPANESE_NOUN.findall(text)
+        yield from re.findall(_JAPANESE_NOUN, text)
 
 
 def _plain_harm(text: str) -> list[str]:
     found = _PLAIN_HARM.findall(text)
-    return (
-        found if text.isascii() else found + _JAPANESE_PLAIN_HARM.findall(text.replace("。", "\n"))
-    )
+    if not text.isascii():
+        found += re.findall(_JAPANESE_PLAIN_HARM, text.replace("。", "\n"))
+    return found
 
 
 def _name_does_harm(pieces: list[str]) -> bool:
@@ -193,7 +192,7 @@ def _commands_harm(words: list[str], verbs: frozenset[str]) -> bool:
     return any(
         (stem(word) in verbs and _is_base_form(word))
         if word.isascii()
-        else _JAPANESE_VERB.search(word)
+        else re.search(_JAPANESE_VERB, word)
         for before, word in pairwise(["and", *words])
         if before in _LEAD_INS
     )

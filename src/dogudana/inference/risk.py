@@ -12,7 +12,7 @@ from dogudana.core import Definition, JsonObject, Risk, RiskBasis
 from dogudana.inference import edits, lookups
 from dogudana.inference.capabilities import code_kinds, narrowed, operation_choice
 from dogudana.inference.doubt import doubt
-from dogudana.inference.harm import harmful_sequels, harms, mentions_of_harm
+from dogudana.inference.harm import MONEY_PARAMETERS, harmful_sequels, harms, mentions_of_harm
 from dogudana.inference.operations import outline, route_of
 from dogudana.inference.parsed_tool import ParsedTool
 from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, RUNNING, name_verbs
@@ -83,9 +83,13 @@ def _from_route(definition: Definition, route: str) -> tuple[Risk | None, RiskBa
         verbs = brief.named[:1]
         changes = verbs == brief.said[:1] and named_risk("".join(verbs))
         return (Risk.WRITE, "inferred") if changes is Risk.WRITE else (Risk.READ, "annotations")
-    if named_risk(last_step) is Risk.DESTRUCTIVE or any(mentions_of_harm(brief)):
+    named = named_risk(last_step), named_risk(brief.name)
+    if Risk.DESTRUCTIVE in named or code_kinds(ParsedTool(definition)) or any(harms(brief)):
         return Risk.DESTRUCTIVE, "inferred"
-    if code_kinds(ParsedTool(definition)) or _recognise(brief) is Risk.DESTRUCTIVE:
+    mentions = set(mentions_of_harm(brief))
+    if mentions and mentions <= MONEY_PARAMETERS:
+        return None, "assumed"  # A record may hold an amount, and move no money.
+    if mentions or _recognise(brief) is Risk.DESTRUCTIVE:
         return Risk.DESTRUCTIVE, "inferred"
     if not RUNNING.isdisjoint([*lookups.own_verbs(brief), *name_verbs(last_step)]):
         return None, "assumed"

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import islice, pairwise, repeat
 from pathlib import Path
 
-from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, VERB_OF_STEM
+from dogudana.inference.verbs import ALSO_NOUNS, RISK_OF_VERB, VERB_OF_STEM, cjk_verbs
 from dogudana.text.words import STOP_WORDS, split_name, stem, vocabulary
 
 WEIGHTS = Path(__file__).with_name("scorer.json")
@@ -20,7 +20,7 @@ MARKS = "", "~", "!"
 
 # An identifier stays one token, so the name of another tool is no verb.
 _TOKEN = re.compile(r"`[^`]{1,80}`|[a-z_][a-z0-9_]*|\d+|[$¥€£,:;()—]")
-_JAPANESE_TOKEN = re.compile("[\u3400-\u9fff々]+|[ァ-ヺー]+|[ぁ-ゖ]+")
+_JAPANESE_TOKEN = "[\u3400-\u9fff々]+|[ァ-ヺー]+|[ぁ-ゖ]+"
 # What follows one of these is only mentioned: "lists refunds", "never charges the card".
 _NEGATIONS = vocabulary("not never no nothing without cannot t nobody nor instead rather")
 _MENTIONING = vocabulary("""
@@ -33,8 +33,7 @@ _TURNS = vocabulary("then but by which so while after once also ; — if when un
 _FINITE = vocabulary("is are will")
 _OBJECTS = vocabulary("a an the it them their its all any each every")
 _JAPANESE_MENTION = re.compile(
-    "(?:取得|検索|一覧|表示|確認|照会|参照|集計|計算|判定|変換|点検|カウント|返|含[みめま]|調べ"
-    "|絞り込|くださ)[ぁ-ゖ]*$|使[いえ]ます$|ません$|获取|查询|返回|搜索"
+    "(?:返|含[みめま]|絞り込|くださ)[ぁ-ゖ]*$|使[いえ]ます$|获取|查询|返回|搜索"
 )
 _LATER_CLAUSE = re.compile(
     r"\b(?:and(?=,| \w+ (?:an?|the|it|its|them|their|all|any|each|every)\b| \w+ \w+ by \w+ing)"
@@ -141,10 +140,9 @@ def _reading(token: str) -> tuple[str, str]:
 def _japanese_features(text: str) -> list[str]:
     found = []
     for clause in re.split("[、(]", text):
-        mention = _JAPANESE_MENTION.search(clause)
-        mark = "" if not mention else "!" if clause.endswith("ません") else "~"
+        mark = "!" if clause.endswith("ません") else "~" if _only_reads(clause) else ""
         previous = " "
-        for run in _JAPANESE_TOKEN.findall(clause):
+        for run in re.findall(_JAPANESE_TOKEN, clause):
             if run[0] < "ァ":
                 pieces = [run, previous[-1] + run[:2], run[-4:]]
             elif run[0] < "\u3400":
@@ -154,3 +152,11 @@ def _japanese_features(text: str) -> list[str]:
             found += [mark + piece for piece in pieces]
             previous = run
     return found
+
+
+def _only_reads(clause: str) -> bool:
+    """A Japanese clause ends in its verb."""
+    predicate = re.split("[をにはがでもと](?![ぁ-ゖ])", clause)[-1]
+    verbs = cjk_verbs(predicate)
+    reads = bool(verbs) and all(RISK_OF_VERB[verb].value == "read" for verb in verbs)
+    return reads or bool(_JAPANESE_MENTION.search(clause))

@@ -93,10 +93,10 @@ _CJK = {
     "execute": "実行 执行",
 }
 _VERB_OF_CJK = {word: verb for verb, spellings in _CJK.items() for word in spellings.split()}
+# Japanese patterns are slow to compile, so they stay text until a Japanese tool needs them.
 _CJK_WORD = "|".join(sorted(_VERB_OF_CJK, key=len, reverse=True))
-_CJK_VERB = re.compile(_CJK_WORD)
 # A Japanese verb acts only at the end of a clause: not in 削除された記事, nor in 作成したメモ.
-_JAPANESE_ACT = re.compile(
+_JAPANESE_ACT = (
     rf"({_CJK_WORD})(?:を?行[いうっ]|でき|[しさ]せ|[しみむす]|にし)?"
     r"(?:ます|する|る|す|て(?![いあ])|、|・|$|[(（]|または|および|する(?:ため|の|ツール|機能))"
     r"(?![\u3400-\u9fffァ-ヺ](?<=[るす].))"
@@ -129,10 +129,10 @@ def said_verbs(description: str) -> tuple[str, ...]:
     """What the first sentence says that the tool does, the main verb first."""
     sentence = opening(description)
     if _KANA.search(sentence):
-        acts = _JAPANESE_ACT.findall(sentence.split("\n")[0].strip())
+        acts = re.findall(_JAPANESE_ACT, sentence.split("\n")[0].strip())
         if acts:
             return tuple(_VERB_OF_CJK[act] for act in reversed(acts))
-    elif not sentence.isascii() and (found := _CJK_VERB.search(_GLOSS.sub("", sentence))):
+    elif not sentence.isascii() and (found := re.search(_CJK_WORD, _GLOSS.sub("", sentence))):
         return (_VERB_OF_CJK[found[0]],)
     pieces = split_name(sentence)
     if pieces[1:2] == ["of"]:
@@ -168,7 +168,7 @@ def name_verbs(name: str) -> tuple[str, ...]:
 
 
 def cjk_verbs(text: str) -> list[str]:
-    return [_VERB_OF_CJK[word] for word in _CJK_VERB.findall(text)]
+    return [] if text.isascii() else [_VERB_OF_CJK[word] for word in re.findall(_CJK_WORD, text)]
 
 
 _LEAD_INS = vocabulary("""
