@@ -7,15 +7,15 @@ from dogudana.inference.lookups import own_verbs
 from dogudana.inference.parsed_tool import ParsedTool
 
 # The score above which each part raises a doubt. `benchmarks/risk.py` shows what moving one costs.
-_JOB_OF_A_READ = 0.0
+_JOB_OF_A_READ = 0.1
 _JOB_OF_A_CHANGE = -0.5
 _JOB_OF_AN_UNKNOWN_VERB = -0.7
 _CLAUSE = -0.35
 _NOTE = -0.4
-_PARAMETER = -0.15
+_PARAMETER = -0.25
 # Among many parts there is always an odd one, so each gets more room, up to a limit.
 _ROOM_FOR_NOTES = 0.85
-_ROOM_FOR_PARAMETERS = 0.4
+_ROOM_FOR_PARAMETERS = 0.5
 _MOST_ROOM = 1.3
 _ROOM_WHEN_NESTED = 0.3
 

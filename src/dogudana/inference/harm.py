@@ -75,7 +75,7 @@ _JAPANESE_PLAIN_HARM = (
     r"|ら)れ(?:ます|る$|、)|[すむうる]$)"
     r"|(?:メール|通知|sms|案内|メッセージ)が(?:届|飛|送)|(?:料金|手数料|費用|円)が?(?:かかり"
     r"|掛かり)"
-    r"|知らせ(?:ます|る$)|空に(?:し|なり|する)"
+    r"|1[件回通](?:あたり|につき|ごとに)?[\d,]+円|知らせ(?:ます|る$)|空に(?:し|なり|する)"
 )
 # In a tool that changes something, these count wherever they stand.
 _GRAVE = vocabulary("""
