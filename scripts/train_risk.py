@@ -7,8 +7,12 @@ definition and the label of the lines below it:
 
     job                  name | First sentence.
     note                 A later sentence.
-    parameter            name: Note. A switch is `name?`, and a choice is `name=one,other`.
+    parameter            name: Note. A switch is `name?`, a number `name#`, a list `name*`,
+                         and a choice `name=one,other`.
     parameter-of-change  The same, in a tool that changes something.
+
+To mend a wrong risk, add a few examples of its kind in your own words, harmless ones as well as
+harmful ones, and compare `python -m benchmarks.risk` before and after.
 """
 
 import json
@@ -27,7 +31,7 @@ PASSES = 20
 SLACK = 0.25
 """More of it fits the examples less closely."""
 LEAST_WEIGHT = 4
-"""In hundredths. Smaller weights change few answers, and would double the file."""
+"""In hundredths. Smaller weights change few answers, and would only lengthen the file."""
 
 
 def features_of(part: str, line: str) -> set[str]:

@@ -274,7 +274,7 @@ def test_what_reads_like_harm_needs_approval(definition):
 @each(
     tool("add_legend", "Add a legend to a chart.", x={"type": "number"}),
     tool("create_storyboard", "Create a storyboard with a title."),
-    tool("update_stanza", "Update the text of a stanza. Other stanzas stay as they are."),
+    tool("update_legend", "Update the legend of a chart. The axes stay as they are."),
 )
 def test_what_reads_like_a_plain_edit_runs_unasked(definition):
     assert assess(definition) == (Risk.WRITE, "inferred")

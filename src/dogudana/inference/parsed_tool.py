@@ -41,7 +41,7 @@ class Field:
             is_nested,
         )
         self.text = text.lower()
-        """Its whole description."""
+        """Its whole description, in lower case."""
         self.is_switch = "boolean" in types
         self.takes_text = not values and (not types or "string" in types)
         self._scores: dict[bool, float] = {}

@@ -30,6 +30,7 @@ _OPENS_A_MENTION = _MENTIONING | vocabulary("use only prefer requires reports su
 _BEFORE_VERBS = vocabulary("and or then to tool it will also : )")
 _GRAMMAR = STOP_WORDS | {",", "get"}
 _TURNS = vocabulary("then but by which so while after once also ; — if when unless via using")
+_JOINERS = vocabulary("and or ,")
 _FINITE = vocabulary("is are will")
 _OBJECTS = vocabulary("a an the it them their its all any each every")
 _JAPANESE_MENTION = re.compile(
@@ -61,8 +62,8 @@ def parameter_features(
     kind = "switch" if is_switch else "criterion" if of_a_read else "value"
     mark = "~" if kind == "criterion" else ""
     choices = _features(" , ".join(map(_words, values)), "choice", mark=mark) if values else ()
-    named = _features(_words(name), kind, mark=mark)
-    return {f"^{kind}", *named, *choices, *_features(note, kind)}
+    said = _features(note, kind) if note else ()
+    return {f"^{kind}", *_name_features(name, kind, mark), *choices, *said}
 
 
 def scale(features: set[str]) -> float:
@@ -74,7 +75,9 @@ def score(features: set[str]) -> float:
     return sum(map(_weights().get, features, repeat(0))) * scale(features) / 100
 
 
+@lru_cache(maxsize=512)
 def score_note(sentence: str) -> float:
+    """A server's tools share many of their sentences."""
     return score(note_features(sentence))
 
 
@@ -83,6 +86,11 @@ def _weights() -> dict[str, int]:
     """In hundredths, so that a sum is the same in any order."""
     weights: dict[str, int] = json.loads(WEIGHTS.read_bytes())
     return weights
+
+
+@lru_cache(maxsize=2048)
+def _name_features(name: str, kind: str, mark: str) -> list[str]:
+    return _features(_words(name), kind, mark=mark)
 
 
 def _words(name: str) -> str:
@@ -96,8 +104,10 @@ def _features(text: str, kind: str, *, mark: str = "") -> list[str]:
     previous, before_denial = f"^{kind}", ""
     for at, token in enumerate(tokens):
         word, form = _reading(token)
-        if mark and (_turns(tokens, at, form) or (mark == "~" and at < 3 and token in _FINITE)):
+        if mark and (token in _TURNS or (previous in _JOINERS and _opens_clause(tokens, at, form))):
             mark = ""
+        elif mark == "~" and at < 3 and token in _FINITE:
+            mark = ""  # "Searches are billed" opens with a noun.
         elif mark == "!" and token in ",:()":
             mark = before_denial
         found += (mark + word, f"{mark}{previous} {word}")
@@ -114,14 +124,13 @@ def _features(text: str, kind: str, *, mark: str = "") -> list[str]:
     return found
 
 
-def _turns(tokens: list[str], at: int, form: str) -> bool:
-    """Whether a new clause starts here, as in "and deletes", "and mails the" and ", the card"."""
-    token, previous = tokens[at], tokens[at - 1] if at else ""
-    if previous in ("and", "or") and (form == "harm" or token == "create"):
+def _opens_clause(tokens: list[str], at: int, form: str) -> bool:
+    """As in "and deletes", "and mails the" and ", the card", and not in "and refunds"."""
+    if not _OBJECTS.isdisjoint(tokens[at + 1 : at + 2]):
         return True
-    if previous in ("and", "or", ",") and not _OBJECTS.isdisjoint(tokens[at + 1 : at + 2]):
-        return True
-    return token in _TURNS or (previous == "," and token == "the")
+    if tokens[at - 1] == ",":
+        return tokens[at] == "the"
+    return form == "harm" or tokens[at] == "create"
 
 
 @lru_cache(maxsize=16384)
