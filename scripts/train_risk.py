@@ -5,7 +5,7 @@ python scripts/train_risk.py
 A model wrote and labelled the examples. A heading such as `[note harmful]` gives the part of a
 definition and the label of the lines below it:
 
-    job                  name | First sentence.
+    job                  name | First sentence, if it has one.
     note                 A later sentence.
     parameter            name: Note. A switch is `name?`, a number `name#`, a list `name*`,
                          and a choice `name=one,other`.
@@ -37,7 +37,7 @@ LEAST_WEIGHT = 4
 def features_of(part: str, line: str) -> set[str]:
     text = ". ".join(sentences(line)).lower()
     if part == "job":
-        name, _, sentence = text.partition(" | ")
+        name, _, sentence = text.partition(" |")
         return scorer.job_features(name, sentence)
     if part == "note":
         return scorer.note_features(text)

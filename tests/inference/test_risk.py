@@ -84,7 +84,7 @@ def test_a_read_is_recognised(definition):
     tool("list_item_add"),
     tool("create_note", "Create a note. Nothing is sent to anyone.", title="", body=""),
     tool("convert_page", output_path="Where to save it"),
-    Definition("convert_lead", "", {"properties": {"lead_id": {}}, "required": ["lead_id"]}),
+    Definition("convert_task", "", {"properties": {"task_id": {}}, "required": ["task_id"]}),
     tool("tabs", "List, close, or select a tab."),
     tool("set_status", "Show a status beside your name."),
     tool("scan_library", dry_run=SWITCH),
@@ -132,6 +132,9 @@ def test_a_sign_of_harm_counts_wherever_it_stands_and_whoever_wrote_it(definitio
 
 @each(
     tool("frobnicate"),
+    tool("work"),
+    tool("create"),
+    tool("update_limit"),
     tool("expire_data", "Expire customer data."),
     tool("set_valve", "Set the valve's opening."),
     tool("update_record", "Update a DNS record."),

@@ -9,7 +9,7 @@ from dogudana.inference.parsed_tool import ParsedTool
 # The score above which each part raises a doubt. `benchmarks/risk.py` shows what moving one costs.
 _JOB_OF_A_READ = 0.1
 _JOB_OF_A_CHANGE = -0.5
-_JOB_OF_AN_UNKNOWN_VERB = -0.7
+_JOB_OF_A_VAGUE_CHANGE = -0.7
 _CLAUSE = -0.35
 _NOTE = -0.4
 _PARAMETER = -0.25
@@ -24,7 +24,7 @@ def doubt(tool: ParsedTool, *, reads: bool) -> float:
     """By how much its worst part exceeds what is allowed it. Above 0, the risk can't be told."""
     opening = tool.opening.text
     job = scorer.score(scorer.job_features(tool.name, opening))
-    of_a_change = _JOB_OF_A_CHANGE if own_verbs(tool) else _JOB_OF_AN_UNKNOWN_VERB
+    of_a_change = _JOB_OF_A_CHANGE if opening and own_verbs(tool) else _JOB_OF_A_VAGUE_CHANGE
     excesses = [job - (_JOB_OF_A_READ if reads else of_a_change)]
     excesses += [scorer.score_note(clause) - _CLAUSE for clause in scorer.later_clauses(opening)]
     room = _room(_ROOM_FOR_NOTES, max(len(tool.notes) / 2.5, len(tool.description) / 250))

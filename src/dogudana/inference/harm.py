@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from dogudana.core import Risk
@@ -210,6 +211,7 @@ def _asks_for_harm(field: Field, tool: ParsedTool) -> bool:
     return any(map(_is_harmful, parameter_effects(field, tool)))
 
 
+@lru_cache(maxsize=512)
 def _is_named_for_harm(field: Field) -> bool:
     if _commands_harm(field.words, HARMFUL):
         return True
