@@ -122,6 +122,12 @@ def test_what_the_shelf_file_guards_or_ignores_is_not_reported():
     assert "stale-overlay" in rules_for(SHELF + "[tools.gone]\nhidden = true\n")
 
 
+def test_a_role_s_entry_that_matches_no_tool_is_stale():
+    assert "stale-overlay" not in rules_for(SHELF + '[roles.reader]\ntools = ["read_*"]\n')
+    assert "stale-overlay" in rules_for(SHELF + '[roles.reader]\ntools = ["read_fiel"]\n')
+    assert "[roles.reader]: " in run("audit", "shelf.toml", "--select", "stale-overlay").stdout
+
+
 def test_a_server_that_will_not_start_makes_the_audit_incomplete():
     Path("shelf.toml").write_text(
         SHELF + f"[servers.dead]\ncommand = '{sys.executable}'\nargs = ['-c', '']\n"

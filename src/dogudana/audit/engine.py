@@ -76,6 +76,7 @@ def scope_of(shelf: Shelf, *, role: str | None = None, targets: Sequence[str] = 
         {name: catalog.role(name) for name in ([role] if role else shelf.settings.roles)},
         searched=shelf.settings.discovery == "search",
         stale=catalog.stale,
+        stale_roles=list(catalog.stale_roles),
         spec_flaws=[
             (flaw.origin, flaw.message, subject)
             for api in catalog.sources.values()

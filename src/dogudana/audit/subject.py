@@ -122,6 +122,8 @@ class Scope:
     """Whether the model finds tools by search, and so is never sent them all."""
     stale: Sequence[tuple[str, Message]] = ()
     """Overlays that no longer match their tools."""
+    stale_roles: Sequence[tuple[str, Message]] = ()
+    """Entries of roles that match no tool."""
     spec_flaws: Sequence[tuple[Origin, Message, Subject | None]] = ()
     """Each with the tool that it touches; None if it cost the operation."""
     builtins: Sequence[Definition] = ()

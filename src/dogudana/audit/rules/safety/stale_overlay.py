@@ -6,6 +6,11 @@ from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 
 _NO_SUCH_TOOL = Phrase("no server has this tool", "このツールはどのサーバーにもありません")
+IN_ROLE = Phrase("[roles.{key}]: {reason}", "[roles.{key}]: {reason}")
+MEND_ROLE = Phrase(
+    "Correct the entry in the role's `tools`, or delete it.",
+    "ロールの `tools` の項目を直すか、削除してください。",
+)
 
 
 @shelf_rule(
@@ -13,10 +18,10 @@ _NO_SUCH_TOOL = Phrase("no server has this tool", "このツールはどのサ�
     Failure.HARM,
     says=Phrase("[tools.{key}]: {reason}", "[tools.{key}]: {reason}"),
     why=Phrase(
-        "An overlay in the shelf file no longer matches its tool. What it was meant to improve or "
-        "to guard is not covered.",
-        "シェルフファイルのオーバーレイがツールと一致しなくなっています。"
-        "改善や保護のつもりの設定が効いていません。",
+        "An overlay or a role's entry in the shelf file no longer matches its tool. What it was "
+        "meant to improve, guard or allow is not covered.",
+        "シェルフファイルのオーバーレイやロールの項目がツールと一致しなくなっています。"
+        "改善・保護・許可のつもりの設定が効いていません。",
     ),
     cure=Phrase(
         "Update the overlay to the server's present names, or delete it.",
@@ -28,3 +33,5 @@ _NO_SUCH_TOOL = Phrase("no server has this tool", "このツールはどのサ�
 def stale_overlay(scope: Scope) -> Iterator[Hit]:
     for key, reason in scope.stale:
         yield Hit(key=key, reason=reason)
+    for role, reason in scope.stale_roles:
+        yield Hit(says=IN_ROLE, cure=MEND_ROLE, key=role, reason=reason)
