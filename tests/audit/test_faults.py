@@ -33,6 +33,14 @@ def array(text):
 JOBS = {"enum": ["lock", "unlock"]}
 FAULTS = {
     "unknown-parameter": [
+        [
+            optional("load_song", "Load it. Offset and length are optional.", offset="", length=""),
+            sample("get_tempo", "Get the tempo. Offset and length are optional.", song=""),
+        ],
+        [
+            optional("list_books", "本の一覧。per_page は任意です。", per_page=""),
+            sample("list_loans", "貸出の一覧。per_page は任意です。"),
+        ],
         [sample("get_tide", "Set harbour_name to choose.", harbourName="")],
         [sample("get_tide", "潮位を返す。\n\nArgs:\n    port: 港\n    days: 日数\n", port="")],
         [sample("get_tide", "Narrow it with the `days` parameter.", port="")],
@@ -44,6 +52,11 @@ FAULTS = {
         [sample(f"list_{noun}", shop="Only orders of this shop") for noun in ("orders", "staff")],
     ],
     "contradicted-requirement": [
+        [sample("get_fare", year="年度 (デフォルト: 今年)")],
+        [sample("get_fare", year="年度。指定しなければ今年")],
+        [sample("get_fare", year="Leave empty for this year")],
+        [sample("get_fare", adults=number(default=1), year="Defaults to this year")],
+        [sample("get_fare", adults=number(default=1))],
         [sample("get_fare", coupon="Not used.")],
         [sample("get_fare", coupon="クーポン (任意)")],
         [optional("get_fare", origin="出発駅 (必須)")],
@@ -52,6 +65,7 @@ FAULTS = {
         [optional("set_door", required=["job"], job=JOBS, door="Required for lock and unlock")],
     ],
     "unenforced-alternatives": [
+        [optional("get_price", isbn="One ISBN", isbns=array("Several ISBNs"))],
         [optional("get_book", isbn="Required if title is not given", title="The title")],
         [optional("get_book", "isbn か title のいずれかが必要です。", isbn="", title="")],
         [optional("delete_books", "Delete books.", isbn="", shelf="")],
@@ -61,6 +75,8 @@ FAULTS = {
         [optional("set_book", archived={"type": "boolean", "enum": [True]})],
     ],
     "choices-in-prose": [
+        [sample("add_member", gender=number("0は女性、1は男性"))],
+        [sample("list_books", detail="詳細度。brief | standard | full")],
         [sample("list_books", genre='分類 ("01"=小説, "02"=漫画)')],
         [sample("list_books", genre="Genre:\n- novel: prose\n- comic: drawn")],
         [sample("list_books", genre="Genre: novel (prose), comic (drawn) or atlas (maps)")],
@@ -77,20 +93,31 @@ FAULTS = {
         [sample("list_books", formats=array("Formats: paper, audio, braille"))],
     ],
     "range-in-prose": [[sample("tag_books", isbns=array("ISBN の一覧 (最大 20 件)"))]],
-    "missing-format": [[sample("get_book", isbn="13桁の番号")], [sample("ring", pin="4 digits")]],
+    "missing-format": [
+        [sample("list_loans", month="対象月")],
+        [sample("get_book", isbn="13桁の番号")],
+        [sample("ring", pin="4 digits")],
+    ],
     "id-without-source": [
+        [optional("list_books", area="地域のコード")],
         [optional("list_books", branch_code="分館コード")],
         [optional("list_books", area="地域コード")],
     ],
     "unlisted-choices": [
+        [sample("get_cover", format="Output format")],
+        [sample("list_books", status=number("ステータス"))],
         [sample("list_books", sortBy="Field to sort by")],
         [sample("list_books", type="種別")],
     ],
     "inconsistent-parameter": [
+        [sample("list_books", timeZone=""), sample("list_loans", timeZone=number())],
         [sample("get_book", book_id=""), sample("lend_book", book_id=number())],
         [sample("list_books", per_page=number()), sample("list_loans", perPage=number())],
     ],
-    "unexplained-syntax": [[optional("list_books", filter="絞り込み条件")]],
+    "unexplained-syntax": [
+        [sample("get_table", params="Parameters to pass on")],
+        [optional("list_books", filter="絞り込み条件")],
+    ],
     "unbounded-result": [
         [optional("list_books", limit=number())],
         [optional("list_books", limit=number(default=5000))],
@@ -118,9 +145,14 @@ FAULTS = {
         [sample("rank_books", books={"description": "Titles, or records"})],
     ],
     "shapeless-object": [
-        [sample("check_card", card={"type": "object", "description": "{name, number} の形"})]
+        [optional("list_books", filters={"type": "object", "description": "絞り込み条件"})],
+        [sample("check_card", card={"type": "object", "description": "{name, number} の形"})],
     ],
-    "missing-unit": [[sample("hold_key", duration={"type": "string", "pattern": r"^\d+$"})]],
+    "missing-unit": [
+        [sample("delete_page", page_index=number("ページの位置"))],
+        [sample("send_coins", max_fee="The most to pay")],
+        [sample("hold_key", duration={"type": "string", "pattern": r"^\d+$"})],
+    ],
     "static-data": [
         [sample("list_book_kinds"), sample("find_books", book_kind={"enum": ["novel", "comic"]})]
     ],
@@ -133,10 +165,21 @@ FAULTS = {
         [sample("create_loan", "Create a loan.") | {"annotations": {"idempotentHint": True}}],
         [sample("profile", action={"enum": ["list", "get", "set"]}) | READ_ONLY],
     ],
-    "read-that-writes": [[optional("get_cover", "Get a cover.", output_path="")]],
+    "read-that-writes": [
+        [sample("check_all_tasks_complete", "Check if all are done and mark the list as closed.")],
+        [optional("get_cover", "Get a cover.", output_path="")],
+    ],
     "exposed-secrets": [[optional("list_books", api_key="")], [sample("login", password="")]],
     "unconfined-path": [[sample("upload_cover", book_id="", file_path="A local file")]],
     "overlapping-tools": [
+        [
+            optional("list_books", "蔵書の一覧。", author="", year=""),
+            sample("list_books_by_author", "ある人が書いた本。", author=""),
+        ],
+        [
+            sample(name, text, keyword="", year="", page="")
+            for name, text in (("search_tables", "Find tables."), ("get_catalog", "The catalog."))
+        ],
         [
             sample(name, "蔵書を著者で検索します。", author="著者", year=number("出版年"))
             for name in ("search_books", "find_holdings")
@@ -147,21 +190,45 @@ FAULTS = {
         ],
         [optional("list_books", "List books.", query=""), sample("search_books", query="")],
     ],
+    "no-description": [
+        [sample("get_daily_quiz"), sample("get_member_profile")],
+    ],
+    "undescribed-parameter": [
+        [sample(f"get_{noun}", "Get one.", path="") for noun in "abcde"],
+    ],
 }
 NEAR_MISSES = {
     "unknown-parameter": [
+        [sample("get_tide", "Get it by port_code.", portCode="A port_code of 3 letters")],
+        [
+            sample("get_tide", "潮位。port_code を指定します。", port_code=""),
+            sample("get_wind", "風速。port_code を指定します。", port_code=""),
+        ],
         [sample("get_tide", "Give harbourName. Returns harbour_name.", harbourName="")],
         [sample("get_tide", "Pass it as the `tide` parameter of plan_trip."), sample("plan_trip")],
     ],
-    "copied-description": [[sample("add_points", x1="A coordinate", x2="A coordinate")]],
+    "copied-description": [
+        [
+            sample("click", target="An element"),
+            sample("drag", startTarget="An element", endTarget="An element"),
+        ],
+        [sample("add_points", x1="A coordinate", x2="A coordinate")],
+    ],
     "contradicted-requirement": [
+        [sample("find_books", text={"type": "string", "default": ""})],
         [sample("get_fare", station="A name with an optional suffix")],
         [optional("get_member", member_id="Omit for yourself"), sample("ban", member_id="")],
         [optional("set_door", required=["job"], job=JOBS, key="Required for unlock")],
     ],
-    "unenforced-alternatives": [[optional("list_books", order="Either asc or desc", author="")]],
+    "unenforced-alternatives": [
+        [optional("get_price", isbn="One ISBN", isbns=array("Several, instead of one"))],
+        [optional("find", text="Give either text or regex", regex="Give either text or regex")],
+        [optional("list_books", order="Either asc or desc", author="")],
+    ],
     "unclear-enum": [[sample("rotate", angle={"enum": [90, 180], "description": "In degrees"})]],
     "choices-in-prose": [
+        [sample("add_member", address="住所 (都道府県、市区町村、番地)")],
+        [sample("get_book", book="対象 (id または url)")],
         [sample("get_tree", depth=number("0 = itself, 1 = its children"))],
         [sample("get_book", isbn="Use either isbn or title.", title="")],
         [sample("answer", action="'accept', 'dismiss', or a string to type")],
@@ -181,6 +248,7 @@ NEAR_MISSES = {
         [sample("read_messages", before="", limit=number(default=20, maximum=50))],
     ],
     "missing-annotations": [
+        [sample("call_contract", "Call a read-only function.", entry="")],
         [sample("get_book"), sample("zorble")],
         [sample("run_python", "Run Python in a sandbox.", code="")],
         [sample("delete_session", "Delete a session.")],
@@ -211,6 +279,10 @@ NEAR_MISSES = {
     "do-everything": [[sample("ledger", "更新日時、削除フラグ、検索キーの表")]],
     "overlapping-tools": [
         [
+            sample("list_books", "蔵書の一覧。"),
+            sample("list_books_by_author", "ある人が書いた本。", author=""),
+        ],
+        [
             sample("get_book", "Read-only. Gets one book.", book_id=""),
             sample("get_loan", "Read-only. Gets one loan.", loan_id=""),
             sample("get_books", "Read-only. Lists books."),
@@ -220,6 +292,19 @@ NEAR_MISSES = {
             sample("delete_list", "Delete a list.", list_id=""),
             sample("delete_list_item", "Delete a list item.", list_id="", item_id=""),
         ],
+    ],
+    "id-without-source": [
+        [optional("log_in", pin="認証のコード")],
+    ],
+    "missing-unit": [
+        [sample("delete_page", page_index=number("0 始まりの位置"))],
+        [sample("click", index=number("The element"))],
+    ],
+    "no-description": [
+        [sample("get_daily_quiz"), sample("get_book", "Get a book.")],
+    ],
+    "undescribed-parameter": [
+        [sample(f"map_{noun}", "Draw a map of a theme.", theme="") for noun in "abcde"],
     ],
 }
 

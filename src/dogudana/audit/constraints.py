@@ -8,7 +8,7 @@ from dogudana.schema.prose import explained_choices, stated_choices, stated_rang
 from dogudana.text.words import vocabulary
 
 _NEVER_CLOSED = vocabulary("""
-    id identifier path file filename url query date keyword text content message
+    id identifier path file filename url query date keyword text content message address
 """)
 _CODED = vocabulary("""
     type kind mode status state code flag level category order sort priority direction format unit
@@ -24,6 +24,8 @@ _RUN = re.compile(
 """Bare words that stand apart from the sentence."""
 _GLOSSED_WORD = re.compile(r"(?:[(（、]|, ?)([A-Za-z]\w{0,24})[:：=]", re.A)
 _REMARKS = vocabulary("optional required default str string note 必須 任意")
+_SCALES = vocabulary("depth level limit count size index page offset max min timeout id")
+_STANDS_FOR = re.compile(r"(?<![\d.:/-])(\d{1,3}) ?(?:[=＝:：は]|表示) ?(?![\d\s])")
 _SAYS_CODED = re.compile(r"[:： ]*\w{0,8}(?:区分|種別|モード|並び順)")
 _GLOSS = re.compile(r" ?[(（][^()（）]*[)）]")
 _QUOTED_WORD = re.compile(rf"""(?<![\w=])['"「]({_VALUE})['"」]""")
@@ -62,10 +64,13 @@ def choices(parameter: Parameter) -> list[str]:
 
 def likely_choices(parameter: Parameter) -> list[str]:
     """A list in any layout, where the name or the default shows that it is one of values."""
+    if parameter.is_number:
+        return _numbered(parameter)
     is_list = parameter.keywords.get("items") == {"type": "string"}
     if not (is_list or (parameter.types and parameter.is_free_text)):
         return []
     default, is_coded = parameter.keywords.get("default"), _is_coded(parameter)
+    is_coded = is_coded or _lists_literals(parameter.text)
     if parameter.last in _NEVER_CLOSED or not (is_coded or default):
         return []
     if _OPEN.search(text := " ".join(parameter.text.split())):
@@ -77,6 +82,24 @@ def likely_choices(parameter: Parameter) -> list[str]:
         if len(values) > 1 and (default in values if default else is_coded):
             return values
     return []
+
+
+def _numbered(parameter: Parameter) -> list[str]:
+    """Numbers that each stand for something, where the name is not that of a scale."""
+    if parameter.has("enum", "const", "maximum") or not _SCALES.isdisjoint(parameter.pieces):
+        return []
+    values = list(dict.fromkeys(_STANDS_FOR.findall(parameter.text)))
+    is_all = len(values) > 1 and {*re.findall(r"-?\d+", parameter.text)} == {*values}
+    return values if is_all and not _OPEN.search(parameter.text) else []
+
+
+def _lists_literals(text: str) -> bool:
+    """In Japanese prose, a run of lower-case English words is what is to be typed."""
+    if text.isascii() or not (run := _RUN.search(text)):
+        return False
+    values = re.split(_BETWEEN, run[1])
+    is_literal = all(value.isascii() and value.islower() for value in values)
+    return is_literal and _NEVER_CLOSED.isdisjoint(values)
 
 
 def _is_coded(parameter: Parameter) -> bool:

@@ -45,12 +45,15 @@ def copied_description(scope: Scope) -> Iterator[Hit]:
     for tools in scope.servers:
         authors: dict[str, Subject] = {}
         shared: dict[tuple[str, str], list[tuple[Subject, Parameter]]] = defaultdict(list)
+        names: dict[str, set[str]] = defaultdict(set)
+        for one in chain.from_iterable(tool.outer for tool in tools):
+            names[one.description].add(one.name)
         for tool in tools:
             other = authors.setdefault(tool.description, tool)
             # With the same verb they are rivals, which `overlapping-tools` reports.
             if len(tool.description) >= _SHORTEST and other.verb != tool.verb:
                 yield Hit("/description", tool=tool, says=FROM_TOOL, other=other.name)
-            yield from _within(tool)
+            yield from _within(tool, names)
             for one in tool.outer:
                 shared[one.name, one.description].append((tool, one))
         for uses in shared.values():
@@ -60,14 +63,16 @@ def copied_description(scope: Scope) -> Iterator[Hit]:
                     yield from islice(chain.from_iterable(hits), 1)
 
 
-def _within(tool: Subject) -> Iterator[Hit]:
+def _within(tool: Subject, names: dict[str, set[str]]) -> Iterator[Hit]:
     firsts: dict[str, Parameter] = {}
     for one in tool.outer:
         other = firsts.setdefault(one.description, one)
         if other is one or len(one.description) < _SHORTEST or one.types != other.types:
             continue
-        # Among many, or between numbered ones, it is a note that holds for each.
+        # Among many, or between numbered ones, it is a note that holds for each. So is the text
+        # of `target`, on `start_target` and `end_target`.
         is_pair = sum(each.description == one.description for each in tool.outer) == 2
+        is_pair = is_pair and not (one.last == other.last and one.last in names[one.description])
         is_pair = is_pair and not (one.description.isascii() and " " not in one.description)
         if is_pair and not any(map(str.isdigit, one.pieces)) and one.pieces != other.pieces:
             yield Hit(one.pointer, tool=tool, name=one.name, other=other.name)

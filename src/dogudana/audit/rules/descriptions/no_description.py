@@ -14,9 +14,9 @@ from dogudana.text import Phrase
     says=Phrase("It has no description.", "説明がありません。"),
     why=Phrase(
         "The tool has no description. The model has only the name to choose by. It is only "
-        "`info` for a read whose long name is like no other.",
+        "`info` for a read whose long name is like no other, on a server that describes others.",
         "ツールに説明がありません。モデルは名前だけで選ぶことになります。"
-        "ほかと紛れない長い名前の読み取りツールでは `info` です。",
+        "ほかのツールに説明があり、紛れない長い名前の読み取りツールなら `info` です。",
     ),
     cure=WRITE_A_MANUAL,
     bad=Example(sample("get_order")),
@@ -24,8 +24,11 @@ from dogudana.text import Phrase
 )
 def no_description(scope: Scope) -> Iterator[Hit]:
     objects = Counter("".join(tool.pieces[-1:]) for tool in scope.tools)
+    # Plain names excuse a few gaps, but not a server that describes nothing.
+    describing = {tool.server for tool in scope.tools if tool.description.strip()}
     for tool in scope.tools:
         if not tool.description.strip():
             is_plain = tool.reads and len(tool.pieces) > 2 and objects[tool.pieces[-1]] == 1
-            severity = Severity.INFO if is_plain else None
+            is_habit = tool.server not in describing and len(scope.tools) > 1
+            severity = Severity.INFO if is_plain and not is_habit else None
             yield Hit("/description", tool=tool, severity=severity)

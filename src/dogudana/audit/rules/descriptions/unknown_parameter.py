@@ -1,9 +1,11 @@
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import pieces_of
 from dogudana.text import Phrase
 
 MISSPELT = Phrase(
@@ -24,6 +26,7 @@ _CALLED_ONE = re.compile(
 _IN_BRACKETS = re.compile(r"(?:pagination|parameters|arguments) \((\w+(?:, \w+)+)\)")
 _CUE = re.compile("param|argument|pagination|パラメータ|引数")
 _JOINED = re.compile(r"(?<![\w./-])[a-z][a-z0-9]*(?:_[a-z0-9]+|[A-Z][a-z0-9]+)+\b(?![.(/]\w)", re.A)
+_NEEDS = ("optional", "required", "default", "任意", "必須", "省略", "指定")
 _FROM_FRAMEWORK = frozenset({"ctx", "context", "self"})
 _BY_NUMBER = Phrase("Give the `order_id` parameter.", "`order_id` パラメーターを指定します。")
 
@@ -51,11 +54,14 @@ _BY_NUMBER = Phrase("Give the `order_id` parameter.", "`order_id` パラメー�
 def unknown_parameter(scope: Scope) -> Iterator[Hit]:
     for tools in scope.servers:
         siblings = {tool.name for tool in tools}
+        yield from _borrowed(tools)
         for tool in tools:
             real = {_folded(one.name): one.name for one in tool.outer if len(one.pieces) > 1}
             said = dict.fromkeys(_JOINED.findall(tool.description)) if real else {}
             names = [n for n in said if _folded(n) in real and _is_unknown(n, tool, siblings)]
             # One that is also spelt rightly is something else, such as a field of the result.
+            # One that a parameter's own description uses is the name of its value.
+            names = [n for n in names if not any(n in one.description for one in tool.outer)]
             if names := [name for name in names if real[_folded(name)] not in said]:
                 right = listing(real[_folded(name)] for name in names)
                 yield Hit(
@@ -67,6 +73,25 @@ def unknown_parameter(scope: Scope) -> Iterator[Hit]:
                 )
             elif names := [n for n in _named(tool, siblings) if _is_unknown(n, tool, siblings)]:
                 yield Hit("/description", tool=tool, names=listing(dict.fromkeys(names)))
+
+
+def _borrowed(tools: list[Subject]) -> Iterator[Hit]:
+    """A sentence on another tool's parameters, copied to one that lacks them."""
+    holders: dict[str, list[Subject]] = defaultdict(list)
+    for tool in tools:
+        for sentence in re.split(r"\.\s|[。\n]", tool.description):
+            if any(map(sentence.__contains__, _NEEDS)):
+                holders[sentence.strip(" .")].append(tool)
+    for sentence, having in holders.items():
+        if len(having) < 2:
+            continue
+        said = {*re.findall(r"\w+", sentence.lower(), re.A)}
+        named = [{one.name for one in tool.outer if one.name.lower() in said} for tool in having]
+        most = max(named, key=len)
+        for tool, own in zip(having, named, strict=True):
+            # One plain word may be prose.
+            if not own and (len(most) > 1 or any(len(pieces_of(name)) > 1 for name in most)):
+                yield Hit("/description", tool=tool, names=listing(sorted(most)))
 
 
 def _folded(name: str) -> str:

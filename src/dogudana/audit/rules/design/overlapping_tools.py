@@ -125,8 +125,11 @@ def overlaps(tools: Sequence[Subject], *, earliest_only: bool = False) -> Iterat
             common = len(other.terms & profile.terms)
             likeness = common and common / sqrt(len(other.terms) * len(profile.terms))
             is_near = likeness >= _LEAST_LIKENESS or other.nouns == profile.nouns
-            is_alike = _are_rival_searches(other, profile, likeness) or (
-                is_near and _alike(other, profile, likeness)
+            is_alike = (
+                _are_rival_searches(other, profile, likeness)
+                or _is_special_case(other, profile)
+                or _is_special_case(profile, other)
+                or (is_near and _alike(other, profile, likeness))
             )
             if is_alike and not _told_apart(other, profile):
                 yield Overlap(other.tool, profile.tool, likeness)
@@ -191,12 +194,28 @@ def _are_rival_searches(one: _Profile, other: _Profile, likeness: float) -> bool
     """Both take a free query, and their names give no two things to search."""
     if not (one.takes_query and other.takes_query) or "search" not in (one.manner, other.manner):
         return False
+    taken, also = ({*side.tool.definition.parameters} for side in (one, other))
+    if {one.manner, other.manner} == {"search", "get"} and len(taken) > 2 and taken == also:
+        return True  # A search by another name.
     if one.tool.name == other.tool.name or {one.manner, other.manner} - {"search", "list"}:
         return False
     if _differ_in_tense(one.tool, other.tool):
         return False
     ours, theirs = one.nouns - _BY_TEXT, other.nouns - _BY_TEXT
     return ours == theirs or (not (ours and theirs) and likeness >= 0.25)
+
+
+def _is_special_case(one: _Profile, other: _Profile) -> bool:
+    """`list_books_by_author`, beside a `list_books` that takes an `author` and all else it does."""
+    if one.action != "look" or not one.inputs > other.inputs or one.plural != other.plural:
+        return False
+    if not one.tool.definition.parameters.keys() <= other.tool.definition.parameters.keys():
+        return False
+    picks = meanings(terms_of("_".join(one.inputs - other.inputs).split("_"))) - FILLER
+    is_named = bool(picks) and picks <= one.nouns | one.qualifiers
+    # A first word that the other lacks may be a verb that we don't know.
+    rest = one.nouns - picks - (meanings(terms_of(one.tool.split[:1])) - other.nouns)
+    return is_named and bool(rest) and rest == other.nouns
 
 
 def _is_about_a_part(one: _Profile, other: _Profile) -> bool:

@@ -11,8 +11,11 @@ from dogudana.text import Phrase
 # Only as a label or a sentence of its own: "a path with an optional suffix" is not optional.
 _OPTIONAL = re.compile(
     r"(?:^\W*|[(\[.] ?|, )(?:optional(?:[)\].:,]| -|$)|not used|unused|ignored\b)|^\W*optional "
-    r"|\bif (?:omitted|not (?:provided|specified|given))|\bdefaults to\b|\(default:"
-    r"|[(（、。](?:任意|オプション)[)）、。:]|省略(?:可|時|した|する)|未指定(?:時|の場合)|指定(?:されていない|しない)場合|未使用|使用しません",
+    r"|\bif (?:omitted|not (?:provided|specified|given))|\bdefault(?:s to| is)\b|\(default:"
+    r"|\bleave (?:it )?(?:empty|blank|out)\b"
+    r"|[(（、。] ?(?:デフォルト|既定)値?[:：は]|如果未(?:提供|指定)"
+    r"|[(（、。](?:任意|オプション)[)）、。:]|省略(?:可|時|した|する)"
+    r"|未指定(?:時|の場合|なら)|指定(?:されていない場合|しない場合|しなければ)|未使用|使用しません",
     re.I,
 )
 _REQUIRED = re.compile(
@@ -44,8 +47,8 @@ NOT_REQUIRED = Phrase(
     "`{name}` は必須と説明されていますが `required` になく、省いた呼び出しも通ります。",
 )
 HAS_DEFAULT = Phrase(
-    "`{name}` is required, so its default never applies.",
-    "`{name}` は必須なので、既定値が使われることはありません。",
+    "`{name}` is required, so a call that relies on its default is refused.",
+    "`{name}` は必須なので、既定値に任せた呼び出しは拒否されます。",
 )
 
 
@@ -58,9 +61,9 @@ HAS_DEFAULT = Phrase(
     ),
     why=Phrase(
         "The prose and the schema disagree on whether a parameter is needed. The model follows "
-        "one, and the other refuses the call. A `default` that never applies is only `info`.",
+        "one, and the other refuses the call.",
         "パラメーターが必須かどうかについて、説明とスキーマが食い違っています。モデルが一方に従うと、"
-        "もう一方に拒否されます。必須なのに `default` があるだけなら `info` です。",
+        "もう一方に拒否されます。",
     ),
     cure=Phrase(
         "Make `required` and the description agree.", "`required` と説明を一致させてください。"
@@ -109,11 +112,9 @@ def _against_prose(tool: Subject) -> Iterator[Hit]:
                 yield Hit(one.pointer, tool=tool, says=NOT_REQUIRED, name=one.name)
         elif not _has_parts(one) and (said := _OPTIONAL.search(told)):
             text = said[0].strip("()（）[].,:、。 -")
-            yield Hit(one.pointer, tool=tool, name=one.name, text=text)
-        elif one.keywords.get("default") is not None:
-            yield Hit(
-                one.pointer, tool=tool, says=HAS_DEFAULT, severity=Severity.INFO, name=one.name
-            )
+            yield Hit(one.pointer, tool=tool, kind="required", name=one.name, text=text)
+        elif one.keywords.get("default") not in (None, ""):
+            yield Hit(one.pointer, tool=tool, says=HAS_DEFAULT, kind="required", name=one.name)
 
 
 def _has_parts(parameter: Parameter) -> bool:

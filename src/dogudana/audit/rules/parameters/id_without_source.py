@@ -27,7 +27,7 @@ _PUBLIC_CODES = vocabulary("""
     authorization verification coupon promo qr color stock exit error
 """)
 """The model knows these, writes them, or is given them by the user."""
-_SAYS_CODE = re.compile(r"[:： ]*[\u3400-\u9fff]{2,8}(?<!認証)(?<!確認)(?<!言語)(?<!通貨)コード。?")
+_SAYS_CODE = re.compile(r"[:： ]*(?!.*(?:認証|確認|言語|通貨))[\u3400-\u9fff]{2,8}の?コード。?")
 NO_SOURCE = Phrase(
     "Nothing says where `{name}` comes from, and no tool here lists or creates one.",
     "`{name}` の入手方法が書かれておらず、それを一覧・作成するツールもありません。",

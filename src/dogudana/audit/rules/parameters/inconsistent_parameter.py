@@ -15,7 +15,7 @@ TWO_TYPES = Phrase(
     "拒否されるか誤解されます。",
 )
 _CARRIED = vocabulary("id number code timeout limit year amount")
-"""Other names, such as `type`, may stand for a different thing in each tool."""
+"""Other names of one word, such as `type`, may stand for a different thing in each tool."""
 
 
 @shelf_rule(
@@ -49,7 +49,9 @@ def inconsistent_parameter(scope: Scope) -> Iterator[Hit]:
         for key, used in uses.items():
             if len(used) > 1:
                 yield from _spellings(used)
-                if key not in ("id", "code") and used[0][1].last in _CARRIED:
+                first = used[0][1]
+                is_one_thing = first.last in _CARRIED or len(first.pieces) > 1
+                if is_one_thing and key not in ("id", "code"):
                     yield from _types(used)
 
 

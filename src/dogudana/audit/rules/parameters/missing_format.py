@@ -10,7 +10,9 @@ from dogudana.text.words import vocabulary
 
 _MOMENTS = vocabulary("date datetime time timestamp deadline birthday")
 _EDGES = vocabulary("at from to start end after before since until day due when in out on month")
-_SAYS_DATE = re.compile(r"^[^.。]{0,25}(?:\b(?:[Dd]ate|time)\b|日付|日時|時刻|年月|開始日|終了日)")
+_SAYS_DATE = re.compile(
+    r"^[^.。]{0,25}(?:\b(?:[Dd]ate|time)\b|日付|日時|時刻|年月|開始日|終了日|期限|対象月)"
+)
 _SHOWS_FORMAT = re.compile(r"yy|iso|rfc|unix|epoch|\d{4}|hh:|\d:\d\d|natural|e\.g|example|例", re.I)
 _DIGITS = re.compile(r"(?<![\d大])\d+(?:[- ]digits?\b| ?[桁ケ])")
 NO_PATTERN = Phrase(

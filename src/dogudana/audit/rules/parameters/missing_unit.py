@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
 _MEASURES = vocabulary("""
-    timeout duration delay interval ttl distance radius memory weight amount price timestamp
+    timeout duration delay interval ttl distance radius memory weight amount price fee timestamp
 """)
 _DRAWN = vocabulary("font stroke edge corner inner blur")
 _SHOWS_UNIT = re.compile(
@@ -19,6 +20,21 @@ _SHOWS_UNIT = re.compile(
     re.I,
 )
 
+_PLACES = vocabulary("index idx indice")
+_SHOWS_BASE = re.compile(
+    r"(?<![\d.])[01](?![\d.])|zero|one-based|\b(?:from|returned|shown|listed)\b|始まり|先頭|取得",
+    re.I,
+)
+"""An index that is copied from a result needs none."""
+NO_BASE = Phrase(
+    "Nothing says whether `{name}` counts from 0 or from 1, so the wrong item may be changed.",
+    "`{name}` が 0 始まりか 1 始まりか書かれておらず、別の項目を変更しかねません。",
+)
+SAY_BASE = Phrase(
+    "Say which in its description, and set `minimum`.",
+    "どちらなのかを説明に書き、`minimum` を指定してください。",
+)
+
 
 @rule(
     Severity.WARNING,
@@ -27,9 +43,9 @@ _SHOWS_UNIT = re.compile(
         "`{name}` is a quantity with no unit.", "`{name}` は量を表しますが、単位がありません。"
     ),
     why=Phrase(
-        "A quantity has no unit. Seconds or milliseconds, dollars or cents: the wrong guess passes "
-        "every check.",
-        "量に単位がありません。秒かミリ秒か、ドルかセントかを取り違えても、"
+        "A quantity has no unit, or an index no base. Seconds or milliseconds, from 0 or from 1: "
+        "the wrong guess passes every check.",
+        "量の単位や添字の起点がありません。秒かミリ秒か、0 始まりか 1 始まりかを取り違えても、"
         "検証は通ってしまいます。",
     ),
     cure=Phrase(
@@ -40,8 +56,12 @@ _SHOWS_UNIT = re.compile(
     good=Example(sample("wait_for_job", timeout_seconds={"type": "number"})),
 )
 def missing_unit(tool: Subject) -> Iterator[Hit]:
+    for one in tool.outer:
+        if not tool.reads and _lacks_base(one, tool):
+            yield Hit(one.pointer, says=NO_BASE, cure=SAY_BASE, name=one.name)
     for one in tool.parameters:
         is_numeric = one.is_number or "\\d" in str(one.keywords.get("pattern"))
+        is_numeric = is_numeric or (one.last == "fee" and one.is_free_text)
         is_measure = one.last in _MEASURES and is_numeric and not one.has("enum")
         if is_measure and _DRAWN.isdisjoint([*one.pieces, *tool.pieces]):
             named = " ".join(
@@ -54,3 +74,13 @@ def missing_unit(tool: Subject) -> Iterator[Hit]:
                 evident = evident or (one.last == "amount" and not one.required)
                 severity = Severity.INFO if evident else None
                 yield Hit(one.pointer, severity=severity, name=one.label)
+
+
+def _lacks_base(parameter: Parameter, tool: Subject) -> bool:
+    # A bare `index` is mostly a label in a listing that the model has just read.
+    is_place = parameter.last in _PLACES and len(parameter.pieces) > 1
+    if not is_place or parameter.has("minimum", "exclusiveMinimum", "enum"):
+        return False
+    is_numeric = parameter.is_number or parameter.keywords.get("items") == {"type": "integer"}
+    is_told = _SHOWS_BASE.search(f"{parameter.text} {tool.description}")
+    return is_numeric and parameter.keywords.get("default") is None and not is_told

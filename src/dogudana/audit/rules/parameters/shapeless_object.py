@@ -9,6 +9,7 @@ from dogudana.text import Phrase
 
 _INDIRECT = ("$ref", "anyOf", "oneOf", "allOf")
 _PAYLOADS = ("body", "data", "payload", "field", "property", "record", "update")
+_FILTERS = ("filter", "where", "condition", "criteria")
 _SHOWS_SHAPE = re.compile(
     r"[{:：]|\b(?:keys|e\.g|example|such as|map|header|variable|includ|contain)|例|キー",
     re.I,
@@ -63,6 +64,8 @@ def shapeless_object(tool: Subject) -> Iterator[Hit]:
             sketch = _SKETCH.search(parameter.text)
             is_told = _SHOWS_SHAPE.search(parameter.text.lstrip(":： ")) or "{" in tool.description
             is_payload = parameter.required or (parameter.last in _PAYLOADS and not parameter.text)
+            # A filter has operators to guess, even where it may be left out.
+            is_payload = is_payload or (parameter.last in _FILTERS and parameter in tool.outer)
             # A map's keys really vary, and a validator has to take what may be wrong.
             is_free = (
                 _FREE_KEYS.search(f"{parameter.name} {parameter.text}") or tool.verb == "validate"

@@ -18,7 +18,7 @@ _EVIDENT = vocabulary("""
     content body message subject comment note email phone address city country zip limit offset
     page count cursor password username host hostname port latitude longitude lat lon lng year
     month day width height owner repo branch source destination label tag reason question prompt
-    firstname lastname website domain company quantity number term pattern
+    firstname lastname website domain company quantity number term
     author token index size color emoji emojis
     result symbol slug language assignee category date time
     pid idx ticker version ms second key position min max skip
@@ -83,6 +83,7 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
         silent = sum(not one.text for one in outer)
         # Plain names excuse a few gaps, but not a server that explains next to nothing.
         is_habit = silent >= max(_FEW, 0.8 * len(outer))
+        is_habit = is_habit and not all(_is_implied(one, t) for t in tools for one in t.outer)
         # The finding is filed under the first tool, which should be the one most in need.
         lacking = [tool for tool in tools if not all(one.text for one in tool.parameters)]
         for tool in sorted(lacking, key=_plainness):
@@ -105,6 +106,14 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
                     severity=None if unclear else Severity.INFO,
                     names=listing(one.label for one in shown),
                 )
+
+
+def _is_implied(parameter: Parameter, tool: Subject) -> bool:
+    """Whether it is described, has a default, or is the text that the description speaks of."""
+    if parameter.text or parameter.has_default or _is_self_evident(parameter):
+        return True
+    is_topic = parameter.is_free_text and _CODED.isdisjoint(parameter.pieces)
+    return is_topic and parameter.name.rstrip("0123456789").lower() in tool.opening.lower()
 
 
 def _is_plain(parameter: Parameter) -> bool:

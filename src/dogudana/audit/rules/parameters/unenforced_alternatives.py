@@ -5,6 +5,7 @@ from dogudana.audit.rule import Example, Hit, listing, rule, sample
 from dogudana.audit.rules.parameters import TEXT
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, JsonObject, Risk, Severity
+from dogudana.schema.parameters import Parameter
 from dogudana.schema.walk import COMBINATORS
 from dogudana.text import Phrase
 
@@ -14,8 +15,13 @@ _ONE_OF = re.compile(
     r"|どちらか|いずれか|少なくとも|ない場合は?必須",
     re.I,
 )
+_RELATES = re.compile(r"instead|overrid|ignor|omit|deprecat|both|代わり|優先|省略|併用", re.I)
 _SENTENCES = re.compile(r"\. |[。\n]")
 _REMOVING = ("delete", "remove", "cancel", "kill", "terminate", "drop", "purge")
+ONE_OR_MANY = Phrase(
+    "{names} are both optional, and nothing says what a call with neither or both does.",
+    "{names} はどちらも任意で、両方を省いたときや両方を渡したときの動作が書かれていません。",
+)
 NO_TARGET = Phrase(
     "It destroys, yet requires none of {names}: a call that names no target passes.",
     "破壊的な操作なのに {names} のどれも必須でなく、対象を指定しない呼び出しも通ります。",
@@ -38,9 +44,11 @@ def _lookup(*required: str) -> JsonObject:
     ),
     why=Phrase(
         "One of several parameters is needed, and none is required. An empty or conflicting call "
-        "passes validation and fails later. It is only `info` when something else is required.",
+        "passes validation and fails later. It is only `info` when something else is required, "
+        "or when each of them says so.",
         "いくつかのパラメーターのどれかが必要なのに、どれも必須ではありません。空の呼び出しや"
-        "矛盾した呼び出しが検証を通り、あとで失敗します。ほかに必須のものがあれば `info` です。",
+        "矛盾した呼び出しが検証を通り、あとで失敗します。"
+        "ほかに必須のものがあるか、それぞれの説明に明記されていれば `info` です。",
     ),
     cure=Phrase(
         "Take one required parameter that accepts both forms, or make one tool for each.",
@@ -65,11 +73,26 @@ def unenforced_alternatives(tool: Subject) -> Iterator[Hit]:
             needs_none = not any(one.required for one in tool.outer)
             if len(named) > 1 and (is_needed or needs_none):
                 is_filter = tool.verb in ("search", "list") and not is_needed
-                severity = None if needs_none and not is_filter else Severity.INFO
+                # Said on each of them, it is hard to miss.
+                is_clear = all(sentence in one.description for one in named)
+                severity = None if needs_none and not (is_filter or is_clear) else Severity.INFO
                 yield Hit(
                     named[0].pointer, severity=severity, names=listing(one.name for one in named)
                 )
                 return
+    if (pair := _one_and_many(free)) and not any(one.required for one in tool.outer):
+        yield Hit(pair[0].pointer, says=ONE_OR_MANY, names=listing(one.name for one in pair))
+        return
     destroys = tool.risk is Risk.DESTRUCTIVE and tool.verb in _REMOVING
     if destroys and not any(one.required for one in tool.outer):
         yield Hit("/inputSchema", says=NO_TARGET, names=listing(one.name for one in free[:5]))
+
+
+def _one_and_many(free: list[Parameter]) -> list[Parameter]:
+    """A parameter and its plural, neither of which speaks of the other."""
+    named = {one.name: one for one in free}
+    for one in free:
+        many = named.get(f"{one.name}s")
+        if many and many.name not in one.text and not _RELATES.search(f"{one.text} {many.text}"):
+            return [one, many]
+    return []

@@ -9,6 +9,8 @@ from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
 _LANGUAGES = vocabulary("formula filter where condition criteria")
+_BUNDLES = vocabulary("params parameters options kwargs")
+"""Several named values in one string need a syntax too."""
 _SAYS_LANGUAGE = re.compile(
     r"syntax|formula|expression|query language|構文|記法|[索件]式|クエリ言語", re.I
 )
@@ -28,7 +30,7 @@ _SHOWN = Phrase("A filter, e.g. total > 100", "絞り込みの条件式 (例: to
     Severity.WARNING,
     Failure.WRONG_ARGUMENTS,
     says=Phrase(
-        "`{name}` takes a query in the service's own syntax, and no operator or example is shown.",
+        "`{name}` takes text in the service's own syntax, and no operator or example is shown.",
         "`{name}` はサービス独自の構文を取りますが、演算子も例も示されていません。",
     ),
     why=Phrase(
@@ -57,6 +59,8 @@ def unexplained_syntax(tool: Subject) -> Iterator[Hit]:
 
 
 def _takes_syntax(parameter: Parameter, tool: Subject) -> bool:
+    if parameter.name.lower() in _BUNDLES:
+        return parameter.required and parameter.types == {"string"}
     if parameter.last not in _LANGUAGES and parameter.last not in ("q", "query"):
         return False
     if _SAYS_LANGUAGE.search(parameter.text):

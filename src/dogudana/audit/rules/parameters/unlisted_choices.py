@@ -9,7 +9,10 @@ from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
 
-_CLOSED = vocabulary("type kind mode status sort order direction priority visibility level")
+_CLOSED = vocabulary("""
+    type kind mode status sort order direction priority visibility level format period interval
+    granularity
+""")
 _STANDARD = vocabulary("mime content media file msg message data")
 """Before `type`, these name a kind of value that the model knows, or that has no fixed list."""
 _HINTS = re.compile(
@@ -53,4 +56,6 @@ def unlisted_choices(tool: Subject) -> Iterator[Hit]:
 
 def _is_closed(parameter: Parameter) -> bool:
     is_named = parameter.last in _CLOSED or parameter.pieces in (("sort", "by"), ("order", "by"))
-    return is_named and parameter.is_free_text and _STANDARD.isdisjoint(parameter.pieces)
+    is_code = parameter.types == {"integer"} and parameter.last in ("type", "kind", "status")
+    is_open = parameter.is_free_text or (is_code and not parameter.has("enum", "maximum"))
+    return is_named and is_open and _STANDARD.isdisjoint(parameter.pieces)

@@ -89,5 +89,7 @@ def _gravity(tool: Subject) -> int:
     """0 for a tool that may well change nothing."""
     if tool.reads or (RISK_OF_VERB.get(tool.verb) is Risk.READ and not _runs_any(tool)):
         return 0
+    if tool.is_assumed and not tool.code and _SAYS_READ.search(tool.opening):
+        return 0
     is_final = tool.verb in FINAL or bool(tool.code)
     return _says_change(tool) + 2 * (tool.risk is Risk.DESTRUCTIVE) + is_final

@@ -64,11 +64,10 @@ def read_that_writes(tool: Subject) -> Iterator[Hit]:
         return
     if tool.reads or tool.choice or tool.code:
         return
-    verbs = [
-        *name_verbs(tool.name),
-        *said_verbs(tool.description),
-        *_side_effects(tool.description),
-    ]
+    named, said = name_verbs(tool.name), said_verbs(tool.description)
+    # Where both open with one verb, as in `check_tasks_complete`, that is how it is presented.
+    told = (*said, *named) if tool.split[:1] == [*said[:1]] else (*named, *said)
+    verbs = [*told, *_side_effects(tool.description)]
     if "replace" in verbs or tool.split[:1] == ["mark"]:
         return
     reads = [verb for verb in verbs if verb in _READS]
