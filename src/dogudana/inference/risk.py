@@ -145,8 +145,9 @@ def _recognise(tool: ParsedTool) -> Risk | None:
     if reads and not changes:
         is_sure = excess < _SURELY_A_READ and not lookups.leaves_files(tool)
         return Risk.READ if is_sure else Risk.WRITE
-    # With no description, only a verb and what it acts on can show an edit.
-    is_unknown |= not (tool.description or reads or (verbs and len(tool.pieces) > 1))
+    # With no description, the name has to show what is done.
+    names_an_edit = verbs == ["edit"] or (verbs and len(tool.pieces) > 1)
+    is_unknown |= not (tool.description or reads or names_an_edit)
     if runs or is_unknown or (reads and any(mentions_of_harm(tool))):
         return None
     return Risk.WRITE
