@@ -32,6 +32,7 @@ OF_THE_ANSWER = stems("""
     cache parameter default line match marker json request api query value filter cursor stream
     chunk token
 """)
+_AFTER_A_VERB = vocabulary("to all it them the now if")
 _TO_THE_CALLER = stems("send merge page forward post ping submit")
 _DOCUMENT_WORDS = stems("text page order message post reply alert empty merge forward")
 _PEOPLE = stems("customer client recipient subscriber everyone owner member manager team email sms")
@@ -233,7 +234,8 @@ def _offers_harm(field: Field, tool: ParsedTool) -> bool:
     for words in map(split_name, field.values):
         is_channel = field.words[-1:] == ["method"] and CHANNELS.issuperset(words)
         is_noun = is_channel or words[-1:] in (["id"], ["ids"])
-        if _commands_harm(words, _ANY_HARM if selects and not is_noun else HARMFUL):
+        is_verb = (selects and not is_noun) or not _AFTER_A_VERB.isdisjoint(words[1:2])
+        if _commands_harm(words, _ANY_HARM if is_verb else HARMFUL):
             return True
     return False
 
