@@ -266,6 +266,8 @@ def test_a_tool_that_gets_a_thing_reads_and_one_whose_call_has_others_get_it_ask
     tool("list_boxes", "List storage boxes. Abandoned ones are auctioned off."),
     tool("check_loan", "Check a loan and hand it to a debt collector if it is late."),
     tool("show_badge", "Show a badge.", admit=SWITCH | {"description": "Unlock the turnstile too"}),
+    tool("get_url", "Get its URL. A private list becomes viewable by everyone, in search results."),
+    tool("get_url", "一覧の URL を取得します。非公開の一覧は誰でも検索できるようになります。"),
     tool("get_gap", "Get the gap to the plan.", then={"enum": ["chart", "trade_to_plan"]}),
     tool("list_claims", "List claims.", finally_={"enum": ["count", "refund_all"]}),
     tool("create_incident", "Create an incident. Whoever is on duty is woken up."),

@@ -65,6 +65,7 @@ _PLAIN_HARM = re.compile(
     r"|go(?:es)? (?:out|live)\b|places? (?:an? |the )?(?:[\w-]+ ){0,2}(?:re)?(?:order|call|bet|bid)"
     r"|(?:moves?|releases?|captures?|takes?|collects?) (?:the |a |all )?(?:\w+ )?(?:funds|money"
     r"|payment)\b|\bamount (?:from|to|on) (?:[\w'’]+ ){0,2}(?:card|account|wallet)\b"
+    r"|(?:becomes?|is made|makes it) (?:public(?:ly)?|\w+ble (?:by|to) (?:any|every)(?:one|body))\b"
     r"|reset --hard|rm -r|push --force)"
     r"|[$¥€£][\d.,]{1,12} (?:per|a|each) (?:call|request|lookup|check|query|use|search|report)"
 )
@@ -78,6 +79,7 @@ _JAPANESE_PLAIN_HARM = (
     r"|(?:メール|通知|sms|案内|メッセージ)が(?:届|飛|送)|(?:料金|手数料|費用|円)が?(?:かかり"
     r"|掛かり)"
     r"|1[件回通](?:あたり|につき|ごとに)?[\d,]+円|知らせ(?:ます|る$)|空に(?:し|なり|する)"
+    r"|誰でも.{0,8}ようになり"
 )
 # In a tool that changes something, these count wherever they stand.
 _GRAVE = vocabulary("""
