@@ -35,7 +35,7 @@ def send_mail(to: str) -> str:
     return "Sent."
 
 
-@shelf.tool(risk="write", once=True)
+@shelf.tool(risk="write", once=True, timeout=600)
 def export_orders(gate: str) -> str:
     """Write every order to the archive, once the gate is gone."""
     while Path(gate).exists():
