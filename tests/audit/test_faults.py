@@ -30,7 +30,21 @@ def array(text):
     return {"type": "array", "items": {"type": "string"}, "description": text}
 
 
+def records(text):
+    items = {"type": "object", "additionalProperties": {"type": "string"}}
+    return {"type": "array", "items": items, "description": text}
+
+
+def entries(name, frame, *names):
+    lines = "".join(f"    {one} (str): {frame.format(one)}\n" for one in names)
+    return optional(name, f"Finds books.\n\nArgs:\n{lines}", **dict.fromkeys(names, ""))
+
+
 JOBS = {"enum": ["lock", "unlock"]}
+BINDINGS = {"type": "string", "enum": ["paper", "cloth"]}
+BARE_VERBS = ("analyze", "check", "generate")
+NOUNS = {"book": "書籍", "loan": "貸出", "member": "会員", "shelf": "書棚", "room": "部屋"}
+SETTINGS = {f"{noun}_{what}": number() for noun in NOUNS for what in ("level", "pace")}
 FAULTS = {
     "unknown-parameter": [
         [
@@ -48,6 +62,8 @@ FAULTS = {
     ],
     "copied-description": [
         [sample("get_fare", origin="出発する駅の名前", destination="出発する駅の名前")],
+        [sample(f"{verb}_book", id="The book to retrieve") for verb in ("get", "delete")],
+        [sample(f"{verb}_book", id="取得する本の ID") for verb in ("get", "delete")],
         [sample("get_fare", "Get the fare."), sample("delete_ticket", "Get the fare.")],
         [sample(f"list_{noun}", shop="Only orders of this shop") for noun in ("orders", "staff")],
     ],
@@ -75,6 +91,8 @@ FAULTS = {
         [optional("set_book", archived={"type": "boolean", "enum": [True]})],
     ],
     "choices-in-prose": [
+        [sample("list_books", 'Try by="year".\n\nby accepts title, year,\nor author.', by="")],
+        [sample("list_books", "by=year が便利。\nby は title、year のいずれかです。", by="")],
         [sample("add_member", gender=number("0は女性、1は男性"))],
         [sample("list_books", detail="詳細度。brief | standard | full")],
         [sample("list_books", genre='分類 ("01"=小説, "02"=漫画)')],
@@ -95,8 +113,9 @@ FAULTS = {
     "range-in-prose": [[sample("tag_books", isbns=array("ISBN の一覧 (最大 20 件)"))]],
     "missing-format": [
         [sample("list_loans", month="対象月")],
-        [sample("get_book", isbn="13桁の番号")],
-        [sample("ring", pin="4 digits")],
+        [sample("list_loans", "Of a member, such as 5550123.", since="The first day")],
+        [sample("send_reminder", to="The phone number to text")],
+        [sample("send_reminder", tel="送信先の電話番号")],
     ],
     "id-without-source": [
         [optional("list_books", area="地域のコード")],
@@ -108,10 +127,12 @@ FAULTS = {
         [sample("list_books", status=number("ステータス"))],
         [sample("list_books", sortBy="Field to sort by")],
         [sample("list_books", type="種別")],
+        [entries("list_books", "The {} to filter by", "status")],
+        [entries("list_books", "貸出の状態", "status")],
     ],
     "inconsistent-parameter": [
-        [sample("list_books", timeZone=""), sample("list_loans", timeZone=number())],
-        [sample("get_book", book_id=""), sample("lend_book", book_id=number())],
+        [optional("list_books", timeZone=""), sample("list_loans", timeZone=number())],
+        [sample("create_book", binding=BINDINGS), sample("update_book", binding="装丁")],
         [sample("list_books", per_page=number()), sample("list_loans", perPage=number())],
     ],
     "unexplained-syntax": [
@@ -136,7 +157,8 @@ FAULTS = {
         [sample("delete_book"), sample("send_reminder"), sample("get_book")],
         [sample("terminal", "シェルコマンドを実行します。", command="")],
         [sample(f"create_{noun}") for noun in ("book", "loan", "member", "shelf", "room")],
-        [sample("get_book") | READ_ONLY, sample("get_loan") | READ_ONLY, sample("create_loan")],
+        [sample("get_book") | READ_ONLY, sample("get_loan") | READ_ONLY, sample("delete_loan")],
+        [sample("add_book") | WRITES, sample("add_room") | WRITES, sample("create_loan")],
     ],
     "loose-type": [
         [sample("list_books", limit="取得件数")],
@@ -146,6 +168,8 @@ FAULTS = {
     ],
     "shapeless-object": [
         [optional("list_books", filters={"type": "object", "description": "絞り込み条件"})],
+        [sample("add_fields", fields=records("Objects with 'name' and 'value' keys"))],
+        [sample("add_fields", fields=records("'name' と 'value' をキーに持つ辞書の一覧"))],
         [sample("check_card", card={"type": "object", "description": "{name, number} の形"})],
     ],
     "missing-unit": [
@@ -153,8 +177,10 @@ FAULTS = {
         [sample("send_coins", max_fee="The most to pay")],
         [sample("hold_key", duration={"type": "string", "pattern": r"^\d+$"})],
     ],
-    "static-data": [
-        [sample("list_book_kinds"), sample("find_books", book_kind={"enum": ["novel", "comic"]})]
+    "generic-name": [[sample(verb, "Reads a shelf's loan records.") for verb in BARE_VERBS]],
+    "vague-description": [
+        [sample(f"delete_{noun}", f"Deletes a Libris {noun}") for noun in NOUNS],
+        [sample(f"delete_{noun}", f"{said}を削除します") for noun, said in NOUNS.items()],
     ],
     "unknown-reference": [
         [sample("lib_get_book", book_id="An id from list_books"), sample("lib_list_books")]
@@ -195,6 +221,9 @@ FAULTS = {
     ],
     "undescribed-parameter": [
         [sample(f"get_{noun}", "Get one.", path="") for noun in "abcde"],
+        [optional("set_rules", library_id="From list_libraries", **SETTINGS)],
+        [entries("find_books", "The {} to process.", *NOUNS)],
+        [entries("find_books", "{} を指定します。", *NOUNS)],
     ],
 }
 NEAR_MISSES = {
@@ -212,6 +241,12 @@ NEAR_MISSES = {
             sample("click", target="An element"),
             sample("drag", startTarget="An element", endTarget="An element"),
         ],
+        [
+            sample(
+                "get_fare", origin="A name, a code, or a place", goal="A name, a code, or a place"
+            )
+        ],
+        [sample(f"{verb}_book", id="The book to retrieve") for verb in ("get", "export")],
         [sample("add_points", x1="A coordinate", x2="A coordinate")],
     ],
     "contradicted-requirement": [
@@ -236,7 +271,16 @@ NEAR_MISSES = {
         [sample("list_books", category="Such as: novel, comic, atlas")],
     ],
     "range-in-prose": [[sample("add_covers", images=array("Each up to 5 MB"))]],
-    "inconsistent-parameter": [[sample("get_book", id=""), sample("get_loan", id=number())]],
+    "inconsistent-parameter": [
+        [sample("get_book", id=""), sample("get_loan", id=number())],
+        [sample("create_book", kind=BINDINGS), sample("create_room", kind="")],
+    ],
+    "generic-name": [
+        [sample(name, "Reads a shelf's loan records.") for name in ("check", "get_loan", "renew")]
+    ],
+    "vague-description": [
+        [sample(f"delete_{noun}", f"Moves a Libris {noun} to the trash") for noun in NOUNS]
+    ],
     "unexplained-syntax": [[optional("list_books", filter="A filter, e.g. year > 1990")]],
     "unbounded-result": [
         [optional("list_books", limit=number(), cursor="")],
@@ -244,6 +288,10 @@ NEAR_MISSES = {
         [sample("run_query", "Run a SQL query. Results are truncated.", sql="")],
         [sample("read_file", name="", max_chars=number(default=5000))],
         [sample("list_open_orders")],
+        [
+            sample("list_messages", "See search_mail.", limit=number(default=20, maximum=50)),
+            sample("search_mail", query="", cursor=""),
+        ],
         [sample("list_book_notes", book_id="")],
         [sample("read_messages", before="", limit=number(default=20, maximum=50))],
     ],
@@ -269,7 +317,12 @@ NEAR_MISSES = {
         [sample("list_books", status="A status from list_statuses")],
     ],
     "read-that-writes": [[sample("mark_notices_read", "Mark notices as read.")]],
-    "missing-format": [[sample("list_loans", start_date="YYYY-MM-DD", end_date="The last day")]],
+    "missing-format": [
+        [sample("list_loans", start_date="YYYY-MM-DD", end_date="The last day")],
+        [sample("send_reminder", phone="In E.164")],
+        [sample("send_reminder", phone="ハイフンなしの電話番号")],
+        [optional("add_member", phone="")],
+    ],
     "false-annotation": [
         [sample("preview_change", action={"enum": ["create", "delete"]}) | READ_ONLY],
         [sample("create_shelf", "It may exist.") | {"annotations": {"idempotentHint": True}}],
@@ -295,16 +348,53 @@ NEAR_MISSES = {
     ],
     "id-without-source": [
         [optional("log_in", pin="認証のコード")],
+        [sample("review_widget", widget_code="The widget code to review")],
+        [sample("review_widget", widget_code="部品のソース")],
     ],
     "missing-unit": [
         [sample("delete_page", page_index=number("0 始まりの位置"))],
         [sample("click", index=number("The element"))],
+        [sample("pay_fine", amount=number("Amount in CHF"))],
     ],
     "no-description": [
         [sample("get_daily_quiz"), sample("get_book", "Get a book.")],
     ],
     "undescribed-parameter": [
         [sample(f"map_{noun}", "Draw a map of a theme.", theme="") for noun in "abcde"],
+    ],
+}
+
+SANDBOX = [sample("reset", "Resets the sandbox."), sample("stop", "サンドボックスを止めます。")]
+OPEN = {"type": "object"}
+SLIGHT = {
+    "range-in-prose": [
+        [sample("list_books", limit=number("At most 50"))],
+        [sample("list_books", limit=number("件数 (最大 50)"))],
+    ],
+    "missing-format": [[sample("get_book", isbn="13桁の番号")], [sample("ring", pin="4 digits")]],
+    "inconsistent-parameter": [
+        [sample("get_book", book_id=""), sample("lend_book", book_id=number())]
+    ],
+    "static-data": [[sample("list_book_kinds"), sample("find_books", book_kind=BINDINGS)]],
+    "missing-annotations": [
+        [sample("get_book") | READ_ONLY, sample("get_loan") | READ_ONLY, sample("create_note")]
+    ],
+    "unconfined-path": [[sample("write_file", path="", content=""), *SANDBOX]],
+    "exposed-secrets": [[sample("get_env", "Returns all environment variables."), *SANDBOX]],
+    "id-without-source": [[optional("list_books", area_code="地域"), sample("find_codes")]],
+    "shapeless-object": [
+        [sample("post_page", url="", body=OPEN)],
+        [sample("add_form", form={"properties": {"rule": {"properties": {"data": OPEN}}}})],
+    ],
+    "overlapping-tools": [
+        [
+            sample("search_by_area", "矩形の範囲で地図を検索します。", term="", corners=""),
+            sample("search_by_tag", "付箋の項目から検索します。", term="", tag=""),
+        ],
+        [
+            sample("list_shelves", "List the shelves of a room.", room=""),
+            sample("list_shelves_with_sizes", "List the shelves of a room, with sizes.", room=""),
+        ],
     ],
 }
 
@@ -321,6 +411,12 @@ def test_a_fault_is_one_warning(rule, tools):
 @pytest.mark.parametrize(("rule", "tools"), cases(NEAR_MISSES))
 def test_a_near_miss_is_none(rule, tools):
     assert not warnings(rule, *tools)
+
+
+@pytest.mark.parametrize(("rule", "tools"), cases(SLIGHT))
+def test_what_is_true_but_slight_is_only_info(rule, tools):
+    findings = check(Example(*tools).scope("en"), [rule_named(rule)])
+    assert {one.severity for one in findings} == {"info"}
 
 
 def test_a_fault_that_repeats_is_reported_once_with_its_places():

@@ -1,3 +1,4 @@
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -20,6 +21,11 @@ FROM_TOOLS_PARAMETER = Phrase(
 )
 _FIRST = Phrase("The first day of the period", "集計する期間の最初の日")
 _LAST = Phrase("The last day of the period", "集計する期間の最後の日")
+_TO_READ = re.compile(
+    r"\bto (?:retrieve|get|fetch|read|view)\.?$|^(?:取得|参照|表示)(?:する|したい)"
+)
+_ALTERING = ("delete", "remove", "cancel", "update", "edit", "archive")
+_COMMAS = re.compile("[,、]")
 _SHORTEST = 5
 _FEW = 4
 
@@ -57,6 +63,9 @@ def copied_description(scope: Scope) -> Iterator[Hit]:
             for one in tool.outer:
                 shared[one.name, one.description].append((tool, one))
         for uses in shared.values():
+            if copies := [*_from_a_read(uses)]:
+                yield from copies
+                continue
             if 1 < len(uses) <= _FEW:  # What many tools share is meant to be general.
                 for tool, one in uses:
                     hits = (_across(tool, one, other) for other, _ in uses if other is not tool)
@@ -73,9 +82,27 @@ def _within(tool: Subject, names: dict[str, set[str]]) -> Iterator[Hit]:
         # of `target`, on `start_target` and `end_target`.
         is_pair = sum(each.description == one.description for each in tool.outer) == 2
         is_pair = is_pair and not (one.last == other.last and one.last in names[one.description])
+        # A list of the forms that a value may take holds for both.
+        is_pair = is_pair and len(_COMMAS.findall(one.description)) < 2
         is_pair = is_pair and not (one.description.isascii() and " " not in one.description)
         if is_pair and not any(map(str.isdigit, one.pieces)) and one.pieces != other.pieces:
             yield Hit(one.pointer, tool=tool, name=one.name, other=other.name)
+
+
+def _from_a_read(uses: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
+    """A read's "the order to retrieve", on a tool that deletes or updates the order."""
+    reader = next((tool for tool, _ in uses if tool.reads), None)
+    if reader and (said := _TO_READ.search(uses[0][1].description)):
+        for tool, one in uses:
+            if tool.verb in _ALTERING and not tool.reads:
+                yield Hit(
+                    one.pointer,
+                    tool=tool,
+                    says=FROM_TOOLS_PARAMETER,
+                    name=one.name,
+                    other=reader.name,
+                    word=said[0].rstrip("."),
+                )
 
 
 def _across(tool: Subject, parameter: Parameter, other: Subject) -> Iterator[Hit]:

@@ -31,8 +31,10 @@ _SEARCHES = Phrase("Search for a person by name.", "名前で人を検索しま�
         "{tools} と役割が重なっていますが、どの説明にも使い分けが書かれていません。",
     ),
     why=Phrase(
-        "Tools do much the same job, with no boundary between them. The model picks one by chance.",
-        "よく似た仕事をするツールの間に境界がありません。モデルは当てずっぽうで選びます。",
+        "Tools do much the same job, with no boundary between them. The model picks one by chance. "
+        "It is only `info` when each description says what is its own.",
+        "よく似た仕事をするツールの間に境界がありません。モデルは当てずっぽうで選びます。"
+        "それぞれの説明から違いが分かる場合は `info` です。",
     ),
     cure=Phrase(
         "Merge them, hide one, or have each description name the other and say when to use it.",
@@ -45,16 +47,23 @@ def overlapping_tools(scope: Scope) -> Iterator[Hit]:
     """One finding for a group, on its first tool."""
     groups: dict[Subject, list[str]] = defaultdict(list)
     leader: dict[Subject, Subject] = {}
+    confusing: set[Subject] = set()
     for pair in overlaps(scope.tools, earliest_only=True):
         leader[pair.second] = leader.get(pair.first, pair.first)
         groups[leader[pair.second]].append(pair.second.name)
+        if not pair.is_discernible:
+            confusing.add(leader[pair.second])
     for tool, others in groups.items():
-        yield Hit("/description", tool=tool, related=others, tools=listing(others))
+        severity = None if tool in confusing else Severity.INFO
+        yield Hit(
+            "/description", tool=tool, related=others, severity=severity, tools=listing(others)
+        )
 
 
 _NEIGHBOURS = 8
 """A tool is compared with this many earlier ones for each of its keys."""
 _RARE_TERMS = 3
+_OWN_TERMS = 4
 _LEAST_LIKENESS = 0.55
 """Below this, only tools named after the same thing can overlap."""
 
@@ -81,6 +90,8 @@ class Overlap:
     second: Subject
     likeness: float
     """Of their descriptions, from 0 to 1."""
+    is_discernible: bool
+    """Whether a reader can work out the boundary that neither states."""
 
 
 @dataclass(slots=True)
@@ -132,7 +143,7 @@ def overlaps(tools: Sequence[Subject], *, earliest_only: bool = False) -> Iterat
                 or (is_near and _alike(other, profile, likeness))
             )
             if is_alike and not _told_apart(other, profile):
-                yield Overlap(other.tool, profile.tool, likeness)
+                yield Overlap(other.tool, profile.tool, likeness, _differ(other, profile, likeness))
                 if earliest_only:
                     break
 
@@ -317,6 +328,24 @@ def _same_place(one: _Profile, other: _Profile) -> bool:
     """Whether two searches look in one place: `search_docs`, and `find_articles` in the docs."""
     narrower = one.nouns <= other.terms or other.nouns <= one.terms
     return one.manner == "search" and narrower and len(one.terms & other.terms) > 1
+
+
+def _differ(one: _Profile, other: _Profile, likeness: float) -> bool:
+    """Whether each description has something of its own, or one name says what it adds."""
+    taken, also = ({*side.tool.definition.parameters} for side in (one, other))
+    if len(taken) > 1 and taken == also:
+        return False
+    if _VARIANTS.intersection(terms_of([*{*one.tool.split} ^ {*other.tool.split}])):
+        return False
+    if any("with" in side.tool.split and side.qualifiers & side.terms for side in (one, other)):
+        return one.qualifiers != other.qualifiers
+    if _is_special_case(one, other) or _is_special_case(other, one):
+        return False
+    own = min(len(one.terms - other.terms), len(other.terms - one.terms))
+    is_namesake = bool(one.nouns) and one.nouns == other.nouns and one.manner == other.manner
+    if is_namesake:
+        return own > _OWN_TERMS
+    return own > 0 and (likeness < 0.6 or not (taken or also))
 
 
 def _told_apart(one: _Profile, other: _Profile) -> bool:

@@ -62,7 +62,14 @@ def static_data(scope: Scope) -> Iterator[Hit]:
                 and tool.verb == "list"
                 and (use := enums.get((*tool.pieces[1:],)))
             ):
-                yield Hit("/name", tool=tool, says=IN_AN_ENUM, other=use[0].name, name=use[1].name)
+                yield Hit(
+                    "/name",
+                    tool=tool,
+                    says=IN_AN_ENUM,
+                    severity=Severity.INFO,
+                    other=use[0].name,
+                    name=use[1].name,
+                )
             else:
                 yield from _by_its_words(tool)
 

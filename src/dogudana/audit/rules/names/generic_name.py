@@ -19,6 +19,7 @@ _GENERIC = vocabulary("""
 _CONNECTOR = {"search", "fetch"}
 """ChatGPT's connectors must have these very names."""
 _TERSE = 1
+_FEW = 3
 _ERRANDS = (["task"], ["job"], ["work"], ["request"])
 
 
@@ -31,9 +32,11 @@ _ERRANDS = (["task"], ["job"], ["work"], ["request"])
     ),
     why=Phrase(
         "The name would fit almost any tool. Beside other servers' tools it attracts the wrong "
-        "requests, or collides. It is only `info` when the description makes up for it.",
+        "requests, or collides. It is only `info` when the description makes up for it, and most "
+        "of the server's names are better.",
         "どんなツールにも当てはまる名前です。他のサーバーのツールと並ぶと、無関係な依頼を"
-        "引き寄せたり、名前が衝突したりします。説明で補われていれば `info` です。",
+        "引き寄せたり、名前が衝突したりします。"
+        "説明で補われていて、ほかの名前の多くが具体的なら `info` です。",
     ),
     cure=Phrase(
         "Name the service and the object, as in `asana_projects_search`. In a shelf file, set "
@@ -48,11 +51,14 @@ _ERRANDS = (["task"], ["job"], ["work"], ["request"])
 def generic_name(scope: Scope) -> Iterator[Hit]:
     for tools in scope.servers:
         is_connector = {tool.name for tool in tools} >= _CONNECTOR
-        for tool in filter(_is_generic, tools):
+        generic = [*filter(_is_generic, tools)]
+        # One description can make up for one name, but not for a server with no subject.
+        is_habit = len(generic) >= max(_FEW, len(tools) / 2)
+        for tool in generic:
             # `run_query` names its object, if not the database, and `fetch` means a URL by custom.
             is_known = "query" in tool.pieces[1:] or (tool.verb == "fetch" and fetched_urls(tool))
             is_known = is_known or (is_connector and tool.name in _CONNECTOR)
-            is_known = is_known or len(meanings(tool.opening_terms)) > _TERSE
+            is_known = is_known or (len(meanings(tool.opening_terms)) > _TERSE and not is_habit)
             yield Hit("/name", tool=tool, severity=Severity.INFO if is_known else None)
 
 

@@ -6,10 +6,17 @@ from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
 from dogudana.schema.parameters import Parameter
+from dogudana.schema.prose import stated_choices
 from dogudana.text import Phrase
 
-_NOT_A_SET = re.compile(r"^=|\bor (?:an? )?(?:string|any|custom|other|specific)\b")
+_NOT_A_SET = re.compile(r"^=|\bor (?:an? )?(?:string|any|custom|other|another|specific)\b")
 """An example of a call, or a list that ends in free text."""
+_ACCEPTS = re.compile(
+    r"(?<!\w)(\w+)`? ?(?:accepts|(?:can|must|may) be(?: one of)?|is one of"
+    r"|に?は(?=[^。]*のいずれか))"
+    r"([^.;。(の]{3,200})",
+    re.A,
+)
 _STATUSES = Phrase("One of: open, shipped, cancelled", "open、shipped、cancelled のいずれか")
 
 
@@ -40,7 +47,7 @@ def choices_in_prose(scope: Scope) -> Iterator[Hit]:
         (tool, one, values)
         for tool in scope.tools
         for one in tool.parameters
-        if one.text and (values := _listed(one))
+        if (values := _accepted(one, tool) or (one.text and _listed(one)))
         if not tools.issuperset(values) and not _are_parameters(values, tool)
     ]
     # The finding is filed under the first, which should be the surest.
@@ -52,6 +59,17 @@ def _listed(parameter: Parameter) -> list[str]:
     values = max(choices(parameter), likely_choices(parameter), key=len)
     is_set = values and values != ["true", "false"] and not _NOT_A_SET.search(parameter.text)
     return values if is_set else []
+
+
+def _accepted(parameter: Parameter, tool: Subject) -> list[str]:
+    """A sentence of the tool's description, such as "sort accepts date, title or rank"."""
+    if not parameter.is_free_text or parameter.name not in tool.description:
+        return []
+    text = " ".join(tool.description.split())
+    for said in _ACCEPTS.finditer(text):
+        if said[1] == parameter.name and not _listed(parameter):
+            return stated_choices(f"one of {said[2].strip()}.")
+    return []
 
 
 def _are_parameters(values: list[str], tool: Subject) -> bool:

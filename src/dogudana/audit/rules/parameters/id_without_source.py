@@ -28,6 +28,12 @@ _PUBLIC_CODES = vocabulary("""
 """)
 """The model knows these, writes them, or is given them by the user."""
 _SAYS_CODE = re.compile(r"[:： ]*(?!.*(?:認証|確認|言語|通貨))[\u3400-\u9fff]{2,8}の?コード。?")
+_SAYS_PROGRAM = re.compile(
+    r"\b(?:source|snippet|code (?:to|that) (?!(?:filter|search|look|get|query|fetch|retrieve)\b))"
+    r"|ソース|プログラム",
+    re.I,
+)
+"""Code to work on, which names nothing."""
 NO_SOURCE = Phrase(
     "Nothing says where `{name}` comes from, and no tool here lists or creates one.",
     "`{name}` の入手方法が書かれておらず、それを一覧・作成するツールもありません。",
@@ -67,10 +73,14 @@ def id_without_source(scope: Scope) -> Iterator[Hit]:
         # A tool that needs no id may well return one.
         starters = [tool for tool in tools if not any(one.last == "id" for one in tool.parameters)]
         sources = {piece: tool for tool in reversed(finders) for piece in tool.pieces}
+        keepers = [tool for tool in tools if "codes" in tool.split]
         for tool in tools:
             for one in tool.parameters:
                 if _is_opaque_code(one, tool):
-                    yield Hit(one.pointer, tool=tool, says=OPAQUE_CODE, name=one.label)
+                    severity = Severity.INFO if keepers else None
+                    yield Hit(
+                        one.pointer, tool=tool, says=OPAQUE_CODE, severity=severity, name=one.label
+                    )
                 if one.last != "id" or not one.required or one.has("enum", "examples", "default"):
                     continue
                 if _SAYS_SOURCE.search(one.text) or any(
@@ -96,6 +106,8 @@ def id_without_source(scope: Scope) -> Iterator[Hit]:
 def _is_opaque_code(parameter: Parameter, tool: Subject) -> bool:
     is_named = parameter.last in ("code", "cd") and len(parameter.pieces) > 1
     if not (is_named or _SAYS_CODE.fullmatch(parameter.text)):
+        return False
+    if _SAYS_PROGRAM.search(parameter.text):
         return False
     is_open = (parameter.is_free_text or parameter.is_number) and not parameter.has(
         "examples", "format", "enum", "maximum"

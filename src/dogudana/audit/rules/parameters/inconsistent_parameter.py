@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.subject import Scope, Subject
-from dogudana.core import Failure, Severity
+from dogudana.core import Failure, Json, Severity
 from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
@@ -14,6 +14,11 @@ TWO_TYPES = Phrase(
     "`{name}` は {numbers} では数値、{strings} では文字列です。一方の値をもう一方に渡すと、"
     "拒否されるか誤解されます。",
 )
+ENUM_ELSEWHERE = Phrase(
+    "`{name}` has an `enum` in `{other}`, but here it takes any text and names no value.",
+    "`{name}` は `{other}` では `enum` ですが、ここでは自由記述で、値も書かれていません。",
+)
+SHARE_ENUM = Phrase("Give it the same `enum`.", "同じ `enum` を指定してください。")
 _CARRIED = vocabulary("id number code timeout limit year amount")
 """Other names of one word, such as `type`, may stand for a different thing in each tool."""
 
@@ -26,9 +31,11 @@ _CARRIED = vocabulary("id number code timeout limit year amount")
         "同じパラメーターの綴りがツールによって違います: {names}。",
     ),
     why=Phrase(
-        "One server gives the same parameter two spellings or two types. The model reuses what "
+        "One server gives the same parameter two spellings or two types, or an `enum` in only "
+        "some tools. The model reuses what "
         "worked in the last call, and is refused.",
-        "一つのサーバーの中で、同じパラメーターの綴りや型が違います。モデルは直前に通った書き方を"
+        "一つのサーバーの中で、同じパラメーターの綴りや型、`enum` の有無が違います。"
+        "モデルは直前に通った書き方を"
         "使い回し、拒否されます。",
     ),
     cure=Phrase(
@@ -49,6 +56,7 @@ def inconsistent_parameter(scope: Scope) -> Iterator[Hit]:
         for key, used in uses.items():
             if len(used) > 1:
                 yield from _spellings(used)
+                yield from _enums(used)
                 first = used[0][1]
                 is_one_thing = first.last in _CARRIED or len(first.pieces) > 1
                 if is_one_thing and key not in ("id", "code"):
@@ -63,6 +71,37 @@ def _spellings(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
         yield Hit(one.pointer, tool=tool, names=names)
 
 
+def _enums(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
+    closed = [(tool, one) for tool, one in used if len(_values(one)) > 1]
+    # With two sets under one name, there is no telling which a third tool takes.
+    if not closed or any(_values(one) != _values(closed[0][1]) for _, one in closed):
+        return
+    for tool, one in used:
+        # With the values in its prose, it is `choices-in-prose`.
+        is_told = any(str(value) in one.text for value in _values(closed[0][1]))
+        if one.types == {"string"} and one.is_free_text and not is_told:
+            for other, _ in closed:
+                if other is not tool and _things(other) == _things(tool):
+                    yield Hit(
+                        one.pointer,
+                        tool=tool,
+                        says=ENUM_ELSEWHERE,
+                        cure=SHARE_ENUM,
+                        name=one.name,
+                        other=other.name,
+                    )
+                    break
+
+
+def _values(parameter: Parameter) -> list[Json]:
+    values = parameter.keywords.get("enum")
+    return values if isinstance(values, list) else []
+
+
+def _things(tool: Subject) -> set[str]:
+    return {*tool.pieces} - {tool.verb}
+
+
 def _types(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
     numbers = {tool.name: None for tool, one in used if one.is_number}
     strings = [(tool, one) for tool, one in used if one.types == {"string"}]
@@ -72,6 +111,8 @@ def _types(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
             one.pointer,
             tool=tool,
             says=TWO_TYPES,
+            # A model converts a value that it must give, and whose type is before its eyes.
+            severity=Severity.INFO if one.required else None,
             name=one.name,
             numbers=listing(numbers, 3),
             strings=listing(dict.fromkeys(tool.name for tool, _ in strings), 3),

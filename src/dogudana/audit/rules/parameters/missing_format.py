@@ -14,6 +14,21 @@ _SAYS_DATE = re.compile(
     r"^[^.。]{0,25}(?:\b(?:[Dd]ate|time)\b|日付|日時|時刻|年月|開始日|終了日|期限|対象月)"
 )
 _SHOWS_FORMAT = re.compile(r"yy|iso|rfc|unix|epoch|\d{4}|hh:|\d:\d\d|natural|e\.g|example|例", re.I)
+_DATED = re.compile(
+    r"yy|\biso|rfc|unix|epoch|(?<!\d)(?:19|20)\d\d(?:\d{4})?(?!\d)|hh:|\d:\d\d|natural", re.I | re.A
+)
+"""In the tool's own description, an example may be of anything else."""
+_PHONE = re.compile(r"(?:\w+_)?(?:phone|tel|telephone)(?:_number|_no)?")
+_SAYS_PHONE = re.compile(r"^[^.。]{0,25}(?:phone number|電話番号)", re.I)
+_SHOWS_PHONE = re.compile(r"\d{3}|country|international|format|digit|形式|国番号|ハイフン|桁", re.I)
+NO_PHONE_FORMAT = Phrase(
+    "`{name}` is a phone number to reach, and nothing says in what format.",
+    "`{name}` は連絡先の電話番号ですが、形式がどこにも書かれていません。",
+)
+SAY_PHONE_FORMAT = Phrase(
+    "Say whether it has a country code and separators. Give a `pattern` and an example.",
+    "国番号や区切りの有無を書き、`pattern` と例を加えてください。",
+)
 _DIGITS = re.compile(r"(?<![\d大])\d+(?:[- ]digits?\b| ?[桁ケ])")
 NO_PATTERN = Phrase(
     "The form of `{name}` (“{text}”) is only in prose; with no `pattern`, any text passes.",
@@ -32,10 +47,12 @@ FORMAT_IN_PROSE = Phrase(
         "`{name}` は日付か時刻ですが、形式がどこにも書かれていません。",
     ),
     why=Phrase(
-        "A date, or a number of fixed length, has no format. "
-        "The model may send 03/04/2026, a timestamp or “tomorrow”.",
-        "日付や桁数の決まった番号に形式がありません。モデルは 03/04/2026 やタイムスタンプ、"
-        "「明日」などを送りかねません。",
+        "A date, a phone number or a number of fixed length has no format. "
+        "The model may send 03/04/2026, a timestamp or “tomorrow”. "
+        "It is only `info` when the prose gives the format.",
+        "日付、電話番号、桁数の決まった番号に形式がありません。"
+        "モデルは 03/04/2026 やタイムスタンプ、"
+        "「明日」などを送りかねません。形式が文章に書かれていれば `info` です。",
     ),
     cure=Phrase(
         "Set `format` to `date` or `date-time`, or give a `pattern` and an example.",
@@ -48,19 +65,39 @@ def missing_format(tool: Subject) -> Iterator[Hit]:
     for one in tool.parameters:
         if not one.is_free_text or one.has("format", "examples"):
             continue
-        if not _is_moment(one):
+        if _is_bare_phone(one, tool):
+            yield Hit(one.pointer, says=NO_PHONE_FORMAT, cure=SAY_PHONE_FORMAT, name=one.label)
+        elif not _is_moment(one):
             if (
                 one.last != "year"
                 and not one.has("maxLength")
                 and (said := _DIGITS.search(one.text))
             ):
-                yield Hit(one.pointer, says=NO_PATTERN, name=one.label, text=said[0])
-        elif _SHOWS_FORMAT.search(" ".join([tool.description, *_about_moments(tool)])):
+                yield Hit(
+                    one.pointer,
+                    says=NO_PATTERN,
+                    severity=Severity.INFO,
+                    name=one.label,
+                    text=said[0],
+                )
+        elif _SHOWS_FORMAT.search(" ".join(_about_moments(tool))) or _DATED.search(
+            tool.description
+        ):
             yield Hit(one.pointer, says=FORMAT_IN_PROSE, severity=Severity.INFO, name=one.label)
         else:
             # A field inside an argument mirrors an API's record, which nearly always takes ISO.
             severity = None if one.label == one.name else Severity.INFO
             yield Hit(one.pointer, severity=severity, name=one.label)
+
+
+def _is_bare_phone(parameter: Parameter, tool: Subject) -> bool:
+    """One that a change depends on. An optional one is mostly just stored."""
+    is_phone = _PHONE.fullmatch("_".join(parameter.pieces)) or (
+        parameter.last in ("number", "to", "from") and _SAYS_PHONE.search(parameter.text)
+    )
+    if not is_phone or not parameter.required or tool.reads or tool.verb in ("get", "search"):
+        return False
+    return not _SHOWS_PHONE.search(" ".join([tool.description, *(one.text for one in tool.outer)]))
 
 
 def _about_moments(tool: Subject) -> Iterator[str]:

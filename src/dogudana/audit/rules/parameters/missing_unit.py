@@ -16,6 +16,7 @@ _SHOWS_UNIT = re.compile(
     r"(?<![a-z])(?:(?:sec|second|ms|min|minute|hour|day|week|month|year|km|mile|kg|lb|pound|pixel"
     r"|px|point|inch|inche|cent|dollar|usd|eur|euro|yen|jpy|unit|token|sat|satoshi|wei)s?(?![a-z])"
     r"|milli|micro|nano|kilo|gram|met(?:er|re)|currenc|unix|epoch|normali[sz]ed|fraction)|byte"
+    r"|\bin (?-i:[A-Z]{3})\b"
     r"|[%$秒分日円米]|時間|メートル|単位|单位",
     re.I,
 )

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dogudana.audit.constraints import limit
 from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.subject import Subject
-from dogudana.core import Failure, Severity
+from dogudana.core import Failure, Risk, Severity
+from dogudana.inference.verbs import RISK_OF_VERB
 from dogudana.text import Phrase
 
 _FRACTION = re.compile(r"\.|\D[12]$")
-_UP_TO_100 = Phrase("Orders a page, at most 100", "1 ページの件数 (最大 100)")
+_UP_TO_100 = Phrase("How many to order, at most 100", "注文する個数 (最大 100)")
 
 
 @rule(
@@ -21,30 +22,30 @@ _UP_TO_100 = Phrase("Orders a page, at most 100", "1 ページの件数 (最大 
     why=Phrase(
         "A number's range or a list's length is stated only in prose. "
         "A value outside it reaches the tool. It is "
-        "only `info` inside an argument, or for a fraction.",
+        "only `info` in a tool that changes nothing, inside an argument, or for a fraction.",
         "数値の範囲やリストの長さが文章にしか書かれていません。範囲外の値がそのままツールに届きます。"
-        "引数の中の項目や割合では `info` です。",
+        "何も変更しないツール、引数の中の項目、割合では `info` です。",
     ),
     cure=Phrase(
         "Set `minimum` and `maximum`, or `maxItems`.",
         "`minimum` と `maximum`、または `maxItems` を指定してください。",
     ),
-    bad=Example(sample("search_orders", limit={"type": "integer", "description": _UP_TO_100})),
+    bad=Example(sample("create_order", units={"type": "integer", "description": _UP_TO_100})),
     good=Example(
-        sample(
-            "search_orders", limit={"type": "integer", "maximum": 100, "description": _UP_TO_100}
-        )
+        sample("create_order", units={"type": "integer", "maximum": 100, "description": _UP_TO_100})
     ),
 )
 def range_in_prose(tool: Subject) -> Iterator[Hit]:
     for parameter in tool.parameters:
         if found := limit(parameter):
             is_fraction = parameter.types == {"number"} and _FRACTION.search(found[1])
+            # A read that asks for too much is clamped or refused, and nothing is lost.
+            says_change = RISK_OF_VERB.get(tool.verb, Risk.READ) is not Risk.READ
+            changes = not tool.reads and (says_change or not tool.is_assumed)
+            is_grave = changes and parameter.label == parameter.name and not is_fraction
             yield Hit(
                 parameter.pointer,
-                severity=None
-                if parameter.label == parameter.name and not is_fraction
-                else Severity.INFO,
+                severity=None if is_grave else Severity.INFO,
                 name=parameter.label,
                 keyword=found[0],
                 text=found[1],

@@ -5,6 +5,7 @@ from dogudana.audit.rule import Example, Hit, rule, sample
 from dogudana.audit.rules.parameters import TEXT
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Severity
+from dogudana.schema.parameters import Parameter
 from dogudana.text import Phrase
 
 _INDIRECT = ("$ref", "anyOf", "oneOf", "allOf")
@@ -16,6 +17,10 @@ _SHOWS_SHAPE = re.compile(
 )
 _SKETCH = re.compile(r"""^[^{]{0,60}\{ ?['"]?\w+['"]?\??(?:,|:[^{}]*,) ?['"]?\w+""")
 """Several keys, as in `{name, qty}`."""
+_NAMES_KEYS = re.compile(
+    r"""['"`]\w+['"`](?:,| and| と|、) ?['"`]\w+['"`][^.。]{0,40}(?:keys|fields|キー)"""
+    r"""|(?:keys|fields|with|containing):? ['"`]\w+['"`](?:,| and) ['"`]\w"""
+)
 _FREE_KEYS = re.compile(
     r"key.value|\bmap|keyed|custom|arbitrary|\bany\b|argument|passed to|request body|e\.g|example"
     r"|任意の|例",
@@ -60,8 +65,10 @@ def shapeless_object(tool: Subject) -> Iterator[Hit]:
             for key in ("properties", "patternProperties", *(_INDIRECT if listed else ()))
         ):
             continue
-        if schema.get("additionalProperties", True) in (True, {}):
-            sketch = _SKETCH.search(parameter.text)
+        sketch = _SKETCH.search(parameter.text) or _NAMES_KEYS.search(parameter.text)
+        # A typed map is a shape of its own, unless the prose shows that its keys are fixed.
+        rest = schema.get("additionalProperties", True)
+        if rest in (True, {}) or (rest and listed and sketch):
             is_told = _SHOWS_SHAPE.search(parameter.text.lstrip(":： ")) or "{" in tool.description
             is_payload = parameter.required or (parameter.last in _PAYLOADS and not parameter.text)
             # A filter has operators to guess, even where it may be left out.
@@ -70,7 +77,14 @@ def shapeless_object(tool: Subject) -> Iterator[Hit]:
             is_free = (
                 _FREE_KEYS.search(f"{parameter.name} {parameter.text}") or tool.verb == "validate"
             )
-            is_grave = not is_free and (sketch or (is_payload and not is_told))
+            # The body of a request to any address has the keys that the address wants.
+            is_free = is_free or (parameter.last == "body" and _takes_address(tool))
+            if sketch and listed:
+                is_grave = tool.verb != "validate"
+            elif sketch:
+                is_grave = parameter.required and not is_free
+            else:
+                is_grave = is_payload and not (is_told or is_free or _is_deep(parameter))
             yield Hit(
                 parameter.pointer,
                 says=KEYS_IN_PROSE if sketch else None,
@@ -78,3 +92,12 @@ def shapeless_object(tool: Subject) -> Iterator[Hit]:
                 kind="object",
                 name=parameter.label,
             )
+
+
+def _takes_address(tool: Subject) -> bool:
+    return any(one.last in ("url", "path", "endpoint") and one.is_free_text for one in tool.outer)
+
+
+def _is_deep(parameter: Parameter) -> bool:
+    """An author who typed the levels above it left this one open on purpose."""
+    return parameter.label.count(".") > 1

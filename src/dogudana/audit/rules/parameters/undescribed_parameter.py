@@ -1,4 +1,6 @@
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.rules.parameters import (
@@ -32,6 +34,12 @@ _CODED = vocabulary("""
 """)
 _ABBREVIATION = 4
 _FEW = 5
+_MANY = 10
+PLACEHOLDER = Phrase(
+    "The text of {names} is a template around the name (“{text}”), and says nothing of what to "
+    "send.",
+    "{names} の説明は名前を型にはめただけ (「{text}」) で、何を渡すのか分かりません。",
+)
 
 
 def _is_unclear(parameter: Parameter, tool: Subject) -> bool:
@@ -79,6 +87,7 @@ def _is_unclear(parameter: Parameter, tool: Subject) -> bool:
 )
 def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
     for tools in scope.servers:
+        yield from _placeholders(tools)
         outer = [one for tool in tools for one in tool.outer if not _is_self_evident(one)]
         silent = sum(not one.text for one in outer)
         # Plain names excuse a few gaps, but not a server that explains next to nothing.
@@ -95,7 +104,7 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
             # Fields inside an argument are often plain from their holder.
             own = [one for one in bare if one.label == one.name and not _is_self_evident(one)]
             unclear = [one for one in own if _is_unclear(one, tool)]
-            if is_habit or len(own) == len(tool.outer) > 3:
+            if is_habit or len(own) == len(tool.outer) > 3 or len(own) >= _MANY:
                 odd = [one for one in own if one not in unclear and not _is_plain(one)]
                 odd = odd if is_habit or len(unclear) + len(odd) > 1 else []
                 unclear = [*unclear, *odd] or (own if is_habit else [])
@@ -106,6 +115,31 @@ def undescribed_parameter(scope: Scope) -> Iterator[Hit]:
                     severity=None if unclear else Severity.INFO,
                     names=listing(one.label for one in shown),
                 )
+
+
+def _placeholders(tools: list[Subject]) -> Iterator[Hit]:
+    """Most of a server's parameters have one sentence, with only the name changed."""
+    frames: dict[str, list[tuple[Subject, Parameter]]] = defaultdict(list)
+    for tool in tools:
+        for one in tool.outer:
+            text, name = _entry(one).lower(), one.name.lower()
+            frame = text.replace(name, "\0").replace(name.replace("_", " "), "\0")
+            if text and not _is_self_evident(one):
+                frames[frame].append((tool, one))
+    total = sum(map(len, frames.values()))
+    for frame, uses in frames.items():
+        if "\0" in frame and len(uses) > total / 2 and len({one.name for _, one in uses}) >= _FEW:
+            for tool, group in groupby(uses, key=lambda use: use[0]):
+                own = [one for _, one in group]
+                names = listing(one.name for one in own)
+                yield Hit(
+                    own[0].pointer, tool=tool, says=PLACEHOLDER, names=names, text=_entry(own[0])
+                )
+
+
+def _entry(parameter: Parameter) -> str:
+    """Its text, without the "(str):" of a docstring."""
+    return parameter.description or parameter.passage.partition(":")[2].strip()
 
 
 def _is_implied(parameter: Parameter, tool: Subject) -> bool:

@@ -11,14 +11,16 @@ from dogudana.text.words import vocabulary
 
 _CLOSED = vocabulary("""
     type kind mode status sort order direction priority visibility level format period interval
-    granularity
+    granularity phase stage severity
 """)
 _STANDARD = vocabulary("mime content media file msg message data")
 """Before `type`, these name a kind of value that the model knows, or that has no fixed list."""
 _HINTS = re.compile(
-    r"""e\.g|example|such as|\blike\b|\b(?:from|see|use|or)\b|[a-z]_[a-z]|['"`「(（:：/、,\d]"""
+    r"""e\.g|example|such as|\blike\b|\b(?:from|see|use|or|string)\b|[a-z]_[a-z]"""
+    r"""|['"`「(（:：/、,\d]"""
     r"|例|など|取得|参照|または|如"
 )
+_ENTRY = re.compile(r"(?:\([^()]*\))?[:：] ?(.+?)(?: ?\(optional\))?\.?$", re.I)
 _TERSE = 60
 _STATUS = Phrase("Filter by status", "状態で絞り込みます")
 
@@ -48,10 +50,14 @@ _STATUS = Phrase("Filter by status", "状態で絞り込みます")
 def unlisted_choices(tool: Subject) -> Iterator[Hit]:
     for one in filter(_is_closed, tool.outer):
         # With no text at all, it is `undescribed-parameter`.
-        is_terse = 0 < len(one.description) < _TERSE and not _HINTS.search(one.description)
-        is_shown = one.has_default or one.has("examples") or one.name in tool.description
+        entry = _ENTRY.match(one.passage)
+        text = one.description or (entry[1] if entry else "")
+        is_terse = 0 < len(text) < _TERSE and not _HINTS.search(text)
+        # An entry in the description's list of arguments is its text, and no further mention.
+        mentions = tool.description.replace(text, "").count(f"{one.name}=" if entry else one.name)
+        is_shown = one.has_default or one.has("examples") or mentions
         if is_terse and not is_shown and not (choices(one) or likely_choices(one)):
-            yield Hit(one.pointer, name=one.name, text=one.description)
+            yield Hit(one.pointer, name=one.name, text=text)
 
 
 def _is_closed(parameter: Parameter) -> bool:

@@ -43,14 +43,14 @@ _SAYS_WHOLE = re.compile(
 )
 _SAYS_LIST = re.compile(r"\b(?:or list|(?:a|the) list of)\b|一覧", re.I)
 _PILING = vocabulary("""
-    log message email mail event record row transaction comment commit file history reply post
+    log message email mail event record row transaction comment commit file history post
     review activity execution trace
 """)
 """Collections that can be long even under one parent, or for one query."""
 _GROWING = _PILING | vocabulary("""
     order issue ticket contact customer user document note task invoice payment product item entry
     chat room conversation thread paper article employee tweet member deal lead page bookmark memo
-    object trade run job notification workflow deployment alert incident subscriber company expense
+    object trade run job notification deployment alert incident subscriber expense
 """)
 """Collections that grow with use."""
 _LARGE = vocabulary("sheet spreadsheet log graph tree text html markdown transcript diff")
@@ -140,7 +140,7 @@ def unbounded_result(scope: Scope) -> Iterator[Hit]:
             yield from _loose_sizes(tool, is_paged=is_paged)
         elif what and not _SAYS_BOUND.search(tool.description):
             unbounded.append((tool, what))
-        if what and _is_cut_short(tool):
+        if what and _is_cut_short(tool) and not _refers_on(tool, scope):
             yield Hit("/inputSchema", tool=tool, says=NO_REST, cure=ADD_PAGING)
     # The finding is filed under the first tool, which should be the one most in need.
     for tool, what in sorted(unbounded, key=lambda pair: _GRAVEST_FIRST.index(pair[1])):
@@ -193,7 +193,7 @@ def _loose_sizes(tool: Subject, *, is_paged: bool) -> Iterator[Hit]:
         default = one.keywords.get("default")
         if (one.name == "size" and not is_paged) or "sample" in one.pieces:
             continue
-        if isinstance(default, int | float) and default >= _HUGE and not _counts_text(one):
+        if isinstance(default, int | float) and default > _HUGE and not _counts_text(one):
             says, is_grave = HUGE_DEFAULT, True
         elif _has_maximum(one):
             continue
@@ -227,6 +227,14 @@ def _is_cut_short(tool: Subject) -> bool:
         is_feed = (is_plural or noun == "history") and not _TALK.isdisjoint(tool.pieces)
         return is_feed and tool.verb in (*_GETTING, "list")
     return tool.verb == "list" and bool(_SAYS_CAP.search(tool.description))
+
+
+def _refers_on(tool: Subject, scope: Scope) -> bool:
+    """Whether it names a search, by which the rest can be reached."""
+    return any(
+        other.verb == "search" and other is not tool and other.name in tool.description
+        for other in scope.tools
+    )
 
 
 def _object(tool: Subject) -> tuple[str, bool]:

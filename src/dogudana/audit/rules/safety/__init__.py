@@ -1,7 +1,7 @@
 """Dangerous work is announced and confined. What the shelf file guards is not reported."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dogudana.audit.subject import Subject
 from dogudana.core import Json
@@ -28,6 +28,9 @@ CONFINED = re.compile(
     r"|許可された|配下のみ|内のみ|内に限|に限定|サンドボックス",
     re.I,
 )
+_SANDBOX = re.compile(
+    r"sandbox|\bisolated|(?:virtual|in-memory) file ?system|サンドボックス|隔離", re.I
+)
 _WARNS = re.compile(
     r"permanent|irreversib|undo|caution|careful|warning|confirm|danger|destructive|approv|recover"
     r"|restor|trash|⚠"
@@ -51,6 +54,12 @@ def is_confined(parameter: Parameter, tool: Subject) -> bool:
         or parameter.has("pattern")
         or bool(CONFINED.search(f"{tool.description} {parameter.text}"))
     )
+
+
+def is_sandboxed(tools: Sequence[Subject]) -> bool:
+    """Whether a server's files and environment are its own, by what many of its tools say."""
+    saying = sum(bool(_SANDBOX.search(f"{tool.name} {tool.opening}")) for tool in tools)
+    return saying >= max(2, len(tools) / 4)
 
 
 def announces_harm(tool: Subject) -> bool:

@@ -2,8 +2,9 @@ import re
 from collections.abc import Iterator
 
 from dogudana.audit.inventory import hands_over_secrets
-from dogudana.audit.rule import Example, Hit, rule, sample
-from dogudana.audit.subject import Subject
+from dogudana.audit.rule import Example, Hit, sample, shelf_rule
+from dogudana.audit.rules.safety import is_sandboxed
+from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Severity
 from dogudana.text import Phrase
 from dogudana.text.words import vocabulary
@@ -26,7 +27,7 @@ _BY_SETTING = vocabulary("token password")
 _SIGNING_IN = vocabulary("login auth authenticate connect signin")
 
 
-@rule(
+@shelf_rule(
     Severity.WARNING,
     Failure.HARM,
     says=Phrase(
@@ -55,12 +56,19 @@ _SIGNING_IN = vocabulary("login auth authenticate connect signin")
         sample("get_version", Phrase("Returns the server's version.", "バージョンを返します。"))
     ),
 )
-def exposed_secrets(tool: Subject) -> Iterator[Hit]:
-    if not tool.policy.needs_approval and hands_over_secrets(tool):
-        yield Hit("/description")
+def exposed_secrets(scope: Scope) -> Iterator[Hit]:
+    for tools in scope.servers:
+        for tool in tools:
+            if not tool.policy.needs_approval and hands_over_secrets(tool):
+                is_own = tool.pieces[-1:] in (["env"], ["environment"]) and is_sandboxed(tools)
+                yield Hit("/description", tool=tool, severity=Severity.INFO if is_own else None)
+            yield from _credentials(tool)
+
+
+def _credentials(tool: Subject) -> Iterator[Hit]:
     for one in tool.outer:
         is_masked = tool.policy.renamed.get(one.name, one.name) in tool.policy.secret
         signs_in = one.name in _BY_SETTING and not _SIGNING_IN.isdisjoint(tool.pieces)
         is_credential = signs_in or _CREDENTIAL.fullmatch("_".join(one.pieces))
         if is_credential and one.types == {"string"} and not is_masked:
-            yield Hit(one.pointer, says=TAKES_ONE, cure=KEEP_IT_OUT, name=one.name)
+            yield Hit(one.pointer, tool=tool, says=TAKES_ONE, cure=KEEP_IT_OUT, name=one.name)

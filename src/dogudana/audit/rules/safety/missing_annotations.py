@@ -28,10 +28,11 @@ UNLIKE_OTHERS = Phrase(
     why=Phrase(
         "An MCP tool that changes things has neither `readOnlyHint` nor `destructiveHint`. A "
         "client must then ask about every call, or about none. It is only `info` when nothing on "
-        "the server is destructive and at most four tools write.",
+        "the server is destructive, and either at most four tools write or every read is marked.",
         "変更を加える MCP ツールに `readOnlyHint` も `destructiveHint` もありません。"
         "クライアントはすべての呼び出しで確認するか、まったく確認しないかになります。"
-        "破壊的なツールがなく、書き込むツールも 4 個以下のサーバーでは `info` です。",
+        "破壊的なツールがなく、書き込むツールが 4 個以下か、"
+        "読み取りすべてに印があるサーバーでは `info` です。",
     ),
     cure=Phrase(
         "Set `destructiveHint: true` on what deletes, overwrites, sends, pays or runs code, and "
@@ -53,7 +54,7 @@ def missing_annotations(scope: Scope) -> Iterator[Hit]:
         destroys = any(map(_harms, sure))
         bare = bare if destroys else sure
         is_odd = sum(not lacks_hints(tool) for tool in tools) > len(tools) / 2
-        is_grave = destroys or is_odd or len(sure) > _FEW
+        is_grave = destroys or ((is_odd or len(sure) > _FEW) and not _marks_reads(tools))
         yield Hit(
             "/annotations",
             tool=bare[0],
@@ -62,6 +63,12 @@ def missing_annotations(scope: Scope) -> Iterator[Hit]:
             severity=None if is_grave else Severity.INFO,
             tools=listing((tool.name for tool in bare), 12),
         )
+
+
+def _marks_reads(tools: list[Subject]) -> bool:
+    """Where every read says so, MCP's defaults already make the rest destructive."""
+    reads = [tool for tool in tools if tool.reads]
+    return bool(reads) and all(one.definition.annotations.get("readOnlyHint") for one in reads)
 
 
 def _says_change(tool: Subject) -> bool:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from dogudana.audit.inventory import local_paths
 from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
-from dogudana.audit.rules.safety import CONFINED, is_confined
+from dogudana.audit.rules.safety import CONFINED, is_confined, is_sandboxed
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.schema.parameters import pieces_of
@@ -59,9 +59,12 @@ def unconfined_path(scope: Scope) -> Iterator[Hit]:
         # A server that says so for most of its tools means it for all of them.
         if len(saying) > max(2, len(on_files) / 2):
             continue
+        is_apart = bool(on_files) and is_sandboxed(tools)
         for tool, paths in on_files:
             if free := [one for one in paths if not is_confined(one, tool)]:
                 is_local = any("remote" not in one.pieces for one in free)
+                # An upload carries the host's files into the sandbox.
+                is_local = is_local and (not is_apart or tool.verb in ("send", "upload"))
                 severity = None if is_local and _exposes_files(tool) else Severity.INFO
                 names = listing(one.name for one in free)
                 yield Hit(free[0].pointer, tool=tool, severity=severity, names=names)
