@@ -42,7 +42,7 @@ def entries(name, frame, *names):
 
 JOBS = {"enum": ["lock", "unlock"]}
 BINDINGS = {"type": "string", "enum": ["paper", "cloth"]}
-BARE_VERBS = ("analyze", "check", "generate")
+BARE_NAMES = ("search", "get_data")
 NOUNS = {"book": "書籍", "loan": "貸出", "member": "会員", "shelf": "書棚", "room": "部屋"}
 SETTINGS = {f"{noun}_{what}": number() for noun in NOUNS for what in ("level", "pace")}
 FAULTS = {
@@ -177,7 +177,7 @@ FAULTS = {
         [sample("send_coins", max_fee="The most to pay")],
         [sample("hold_key", duration={"type": "string", "pattern": r"^\d+$"})],
     ],
-    "generic-name": [[sample(verb, "Reads a shelf's loan records.") for verb in BARE_VERBS]],
+    "generic-name": [[sample(name, "Reads a shelf's loan records.") for name in BARE_NAMES]],
     "vague-description": [
         [sample(f"delete_{noun}", f"Deletes a Libris {noun}") for noun in NOUNS],
         [sample(f"delete_{noun}", f"{said}を削除します") for noun, said in NOUNS.items()],
@@ -276,7 +276,7 @@ NEAR_MISSES = {
         [sample("create_book", kind=BINDINGS), sample("create_room", kind="")],
     ],
     "generic-name": [
-        [sample(name, "Reads a shelf's loan records.") for name in ("check", "get_loan", "renew")]
+        [sample(name, "Reads a shelf's loan records.") for name in ("check", "get_call", "renew")]
     ],
     "vague-description": [
         [sample(f"delete_{noun}", f"Moves a Libris {noun} to the trash") for noun in NOUNS]

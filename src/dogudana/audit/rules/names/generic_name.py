@@ -19,7 +19,6 @@ _GENERIC = vocabulary("""
 _CONNECTOR = {"search", "fetch"}
 """ChatGPT's connectors must have these very names."""
 _TERSE = 1
-_FEW = 3
 _ERRANDS = (["task"], ["job"], ["work"], ["request"])
 
 
@@ -32,11 +31,11 @@ _ERRANDS = (["task"], ["job"], ["work"], ["request"])
     ),
     why=Phrase(
         "The name would fit almost any tool. Beside other servers' tools it attracts the wrong "
-        "requests, or collides. It is only `info` when the description makes up for it, and most "
-        "of the server's names are better.",
+        "requests, or collides. It is only `info` when the description makes up for it, and the "
+        "server has no other such name.",
         "どんなツールにも当てはまる名前です。他のサーバーのツールと並ぶと、無関係な依頼を"
         "引き寄せたり、名前が衝突したりします。"
-        "説明で補われていて、ほかの名前の多くが具体的なら `info` です。",
+        "説明で補われていて、同様の名前がほかになければ `info` です。",
     ),
     cure=Phrase(
         "Name the service and the object, as in `asana_projects_search`. In a shelf file, set "
@@ -52,14 +51,22 @@ def generic_name(scope: Scope) -> Iterator[Hit]:
     for tools in scope.servers:
         is_connector = {tool.name for tool in tools} >= _CONNECTOR
         generic = [*filter(_is_generic, tools)]
-        # One description can make up for one name, but not for a server with no subject.
-        is_habit = len(generic) >= max(_FEW, len(tools) / 2)
+        bare = [
+            tool
+            for tool in generic
+            if not (_is_customary(tool) or (is_connector and tool.name in _CONNECTOR))
+        ]
         for tool in generic:
-            # `run_query` names its object, if not the database, and `fetch` means a URL by custom.
-            is_known = "query" in tool.pieces[1:] or (tool.verb == "fetch" and fetched_urls(tool))
-            is_known = is_known or (is_connector and tool.name in _CONNECTOR)
-            is_known = is_known or (len(meanings(tool.opening_terms)) > _TERSE and not is_habit)
-            yield Hit("/name", tool=tool, severity=Severity.INFO if is_known else None)
+            # A description can make up for one such name, but several attract each other's calls.
+            is_told = len(bare) == 1 and len(meanings(tool.opening_terms)) > _TERSE
+            is_grave = tool in bare and not is_told
+            yield Hit("/name", tool=tool, severity=None if is_grave else Severity.INFO)
+
+
+def _is_customary(tool: Subject) -> bool:
+    """`run_query` and `get_call` name their objects, and `fetch` means a URL."""
+    has_object = not {"query", "call"}.isdisjoint(tool.pieces[1:])
+    return has_object or (tool.verb == "fetch" and bool(fetched_urls(tool)))
 
 
 def _is_generic(tool: Subject) -> bool:
