@@ -69,7 +69,7 @@ class _SqliteFiles:
 
     def __init__(self, path: str) -> None:
         # While it is open, SQLite keeps the write-ahead log, and no inode number is reused.
-        self._connection = sqlite3.connect(path, LOCK_WAIT_SECONDS, check_same_thread=False)
+        self._connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, check_same_thread=False)
         self._connection.execute("PRAGMA schema_version").fetchall()
         files = (path, f"{path}-wal", f"{path}-shm")
         self._inodes = {file: inode for file in files if (inode := self._inode(file))}
