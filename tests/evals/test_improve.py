@@ -137,6 +137,32 @@ def test_of_several_only_the_best_in_training_meets_the_held_out_cases(servers):
     assert len(poor) == report["training"]
 
 
+def test_a_brief_tells_how_earlier_designs_did_and_spends_no_try(servers):
+    training = shown_in(run(*IMPROVE, "--brief").stdout)
+    learnt, *others = sorted(training)
+    poor = candidate(described("Lorem."), "poor.toml")
+    brief = run(*IMPROVE, "--brief", *candidate(described(learnt)), *poor).stdout
+    assert {prompt_of(request) for request in servers[0].requests} == training
+    results, misses = brief.split("did best")
+    assert results.index("Lorem.") < results.index(f'description = "{learnt}"')
+    assert results.count(f"Right: 0 of {len(training)}") == 2
+    assert f"needed: get_order 1/{len(training)}" in results
+    assert shown_in(misses) == set(others)
+    assert report_of(*IMPROVE, *poor)["try"] == 1
+
+
+def test_each_proposal_of_a_model_follows_from_how_the_earlier_ones_did(servers):
+    tested, writer = servers
+    writer.script = [writes(described("Lorem.")), writes(GOOD), writes(described("Ipsum."))]
+    report = report_of(*BY_MODEL, "--proposals", "3", "--fresh")
+    assert (report["source"][-2:], report["try"], report["kept"]) == ("#2", 1, True)
+    briefs = [prompt_of(request) for request in writer.requests]
+    shown = [("Lorem." in brief, "track_parcel" in brief) for brief in briefs]
+    assert shown == [(False, False), (True, False), (True, True)]
+    assert len(shown_in("".join(briefs))) == report["training"]
+    assert len(tested.requests) == 4 * report["training"] + 2 * report["held_out"]
+
+
 def test_a_gain_that_could_be_chance_is_not_written(servers):
     def lucky(request):
         luck = random.Random(str([prompt_of(request), descriptions(request)])).random()
@@ -206,7 +232,7 @@ def test_too_few_cases_or_no_shelf_file_are_refused(tmp_path):
     with ModelServer() as server:
         prepare(tmp_path, server, CASES[:5], more=MORE)
         assert "at least 6" in run("improve", "cases.jsonl", status=2).stderr
-        assert "only one of" in run(*IMPROVE, "--brief", *candidate(GOOD), status=2).stderr
+        assert "go with neither" in run(*BY_MODEL, *candidate(GOOD), status=2).stderr
         bare = ("--shelf", "clerk_tools.py", "--model", "openai-compatible:m", "--write")
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("OPENAI_BASE_URL", server.entry()["base_url"])

@@ -20,16 +20,15 @@ from dogudana.cli.eval_options import (
 from dogudana.cli.options import format_option, with_shelf
 from dogudana.cli.output import language, say, show, show_json
 from dogudana.config.overlay_writer import write_overlays
-from dogudana.core import JsonObject
+from dogudana.core import JsonObject, Tool
 from dogudana.evals.brief import write_brief
 from dogudana.evals.cached_model import CachedModel
-from dogudana.evals.evaluation import Evaluation
 from dogudana.evals.guard_check import successions
-from dogudana.evals.improve import TOKENS_A_POINT, Experiment, Proposer, require_answers
+from dogudana.evals.improve import TOKENS_A_POINT, Experiment, Proposer, Round, require_answers
 from dogudana.evals.prepare import reachable_tools
 from dogudana.evals.proposal import Proposal, as_toml, read_proposal
 from dogudana.evals.report_text import describe
-from dogudana.evals.runner import Attempt, Runner
+from dogudana.evals.runner import Runner
 from dogudana.evals.statistics import detectable_gain, fewest_wins, threshold_of_try
 from dogudana.models import ModelsFailedError
 from dogudana.shelf import Shelf
@@ -40,8 +39,8 @@ NEEDS_FILE = Phrase(
     "--write には、オーバーレイを書き込むシェルフファイルが必要です。`dogudana init` で作れます。",
 )
 ONE_PROPOSER = Phrase(
-    "Give only one of --brief, --candidate, and --rewriter or --proposals. --brief writes nothing.",
-    "--brief、--candidate、--rewriter（または --proposals）は、どれか一つだけ指定してください。"
+    "--rewriter and --proposals go with neither --brief nor --candidate. --brief writes nothing.",
+    "--rewriter と --proposals は、--brief や --candidate と同時に指定できません。"
     "--brief は何も書き込みません。",
 )
 SPLIT = Phrase(
@@ -105,11 +104,14 @@ WRITTEN = Phrase("Wrote the overlays to {file}.", "オーバーレイを {file} 
     multiple=True,
     metavar="FILE",
     type=Path,
-    help="Judge this file of [tools.*] overlays. Of several, the best on the training cases.",
+    help="Judge this file of [tools.*] overlays. Of several, the best on the training cases. "
+    "With --brief, show a proposer how each did on those, and judge none.",
 )
 @click.option("--rewriter", metavar="MODEL", help="The model that proposes. By default, --model.")
 @click.option(
-    "--proposals", type=click.IntRange(1, 20), help="Have it propose this many designs (1)."
+    "--proposals",
+    type=click.IntRange(1, 20),
+    help="Have it propose this many designs, each after seeing how the others did (1).",
 )
 @click.option("--write", is_flag=True, help="Put a design that is proved in the shelf file.")
 @tool_option
@@ -130,7 +132,7 @@ def command(
     output_format: str,
 ) -> None:
     """Have the tools redesigned, and keep the design only if held-out CASES prove it better."""
-    if sum(map(bool, (brief, candidates, rewriter or proposals))) > 1 or (brief and write):
+    if ((brief or candidates) and (rewriter or proposals)) or (brief and write):
         raise SetupError(ONE_PROPOSER())
     if write and not shelf.file:
         raise SetupError(NEEDS_FILE())
@@ -139,10 +141,10 @@ def command(
     async def improve() -> JsonObject:
         async with shelf:
             steps = _Steps(shelf, runner, Experiment(shelf, cases.allowed, runner), names, cases)
+            if brief:
+                return await steps.brief(texts, only_estimate=estimate)
             if texts:
                 return await steps.judge_files(texts, only_estimate=estimate)
-            if brief:
-                return await steps.brief(only_estimate=estimate)
             return await steps.ask_model(rewriter, proposals or 1, only_estimate=estimate)
 
     report = asyncio.run(improve())
@@ -167,50 +169,56 @@ class _Steps:
     names: Sequence[str]
     cases: CaseFiles
 
-    async def brief(self, *, only_estimate: bool) -> JsonObject:
-        plan = self._plan(None) | await say_estimate(self.runner, self.experiment.on_training())
+    async def brief(self, texts: dict[str, str], *, only_estimate: bool) -> JsonObject:
+        designs = [None, *self._read(texts)]
+        plan = self._plan(None)
+        plan |= await say_estimate(self.runner, *map(self.experiment.on_training, designs))
         if only_estimate:
             return plan
-        return plan | {"brief": self._brief(await self._attempts(self.experiment.on_training()))}
+        return plan | {"brief": self._brief([await self._round(one) for one in designs])}
 
     async def judge_files(self, texts: dict[str, str], *, only_estimate: bool) -> JsonObject:
-        role = self.runner.agent.role
-        tools = chosen_tools(reachable_tools(self.shelf, role), self.names)
-        proposals = [read_proposal(t, file, self.shelf, tools, role) for file, t in texts.items()]
-        self._say_tokens(proposals)
+        proposals = self._read(texts)
         is_alone = len(proposals) == 1
         plan = self._plan(proposals[0] if is_alone else None)
         choice = [] if is_alone else map(self.experiment.on_training, proposals)
         plan |= await say_estimate(self.runner, *choice, self.experiment.on_held_out(proposals[0]))
-        return plan if only_estimate else plan | await self._verdict(proposals)
+        if only_estimate:
+            return plan
+        best = proposals[0] if is_alone else _best([await self._round(one) for one in proposals])
+        return plan | await self._verdict(best)
 
     async def ask_model(self, name: str | None, count: int, *, only_estimate: bool) -> JsonObject:
         shelf, runner, experiment = self.shelf, self.runner, self.experiment
         # Its replies are cached too, so that a second run writes the very design that was shown.
         chain = chain_for(shelf, [name]) if name else runner.model.chain
         model = CachedModel(chain, shelf.store, fresh=runner.model.fresh)
-        tools = chosen_tools(reachable_tools(shelf, runner.agent.role), self.names)
+        proposer = Proposer(model, shelf, self._tools(), runner.agent.role)
         plan = self._plan(None) | {"rewriter": model.name, "kept": False}
         plan |= await say_estimate(runner, experiment.on_training(), experiment.on_held_out(None))
         say(THEN_PROPOSED)
         if only_estimate:
             return plan
-        attempts = await self._attempts(experiment.on_training())
+        rounds = [await self._round(None)]
+        attempts = rounds[0].attempts
         if attempts and not self.names and not any(attempt.failure for attempt in attempts):
             return plan | {"outcome": NO_MISSES.say(language())}
-        proposer, brief = Proposer(model, shelf, tools, runner.agent.role), self._brief(attempts)
         proposals = []
         for number in range(count):
             try:
-                proposals.append(await proposer.propose(brief, number))
+                proposals.append(await proposer.propose(self._brief(rounds), number))
             except ModelsFailedError:
                 raise
             except SetupError as error:
                 say(error.message)
+                continue
+            if count > 1:
+                rounds.append(await self._round(proposals[-1]))
         if not proposals:
             return plan | {"outcome": NO_PROPOSAL.say(language())}
         self._say_tokens(proposals)
-        return plan | await self._verdict(proposals)
+        best = _best(rounds) if count > 1 else proposals[0]
+        return plan | await self._verdict(best)
 
     def _plan(self, proposal: Proposal | None) -> JsonObject:
         experiment = self.experiment
@@ -227,31 +235,27 @@ class _Steps:
         for one in proposals:
             say(TOKENS(source=one.source, before=self.experiment.tokens, after=one.tokens))
 
-    def _brief(self, attempts: Sequence[Attempt]) -> str:
-        role = self.runner.agent.role
-        tools = chosen_tools(reachable_tools(self.shelf, role), self.names)
-        return write_brief(self.shelf, tools, role, self.runner.model.name, attempts)
+    def _tools(self) -> Sequence[Tool]:
+        return chosen_tools(reachable_tools(self.shelf, self.runner.agent.role), self.names)
 
-    async def _attempts(self, evaluation: Evaluation) -> list[Attempt]:
+    def _read(self, texts: dict[str, str]) -> list[Proposal]:
+        tools, role = self._tools(), self.runner.agent.role
+        proposals = [read_proposal(t, file, self.shelf, tools, role) for file, t in texts.items()]
+        self._say_tokens(proposals)
+        return proposals
+
+    def _brief(self, rounds: Sequence[Round]) -> str:
+        role = self.runner.agent.role
+        return write_brief(self.shelf, self._tools(), role, self.runner.model.name, rounds)
+
+    async def _round(self, proposal: Proposal | None) -> Round:
+        evaluation = self.experiment.on_training(proposal)
         with progress(evaluation.size) as advance:
             (attempts,) = await evaluation.attempts(advance)
         require_answers([attempt.error for attempt in attempts])
-        return attempts
+        return Round(proposal, (proposal or self.experiment).tokens, attempts)
 
-    async def _best(self, proposals: Sequence[Proposal]) -> Proposal:
-        """The fewest misses on the training cases, and then the fewest tokens."""
-        if len(proposals) == 1:
-            return proposals[0]
-        ranks = []
-        for proposal in proposals:
-            attempts = await self._attempts(self.experiment.on_training(proposal))
-            ranks.append((sum(bool(attempt.failure) for attempt in attempts), proposal.tokens))
-        best = proposals[ranks.index(min(ranks))]
-        say(CHOSEN(source=best.source, count=len(proposals)))
-        return best
-
-    async def _verdict(self, proposals: Sequence[Proposal]) -> JsonObject:
-        proposal = await self._best(proposals)
+    async def _verdict(self, proposal: Proposal) -> JsonObject:
         evaluation = self.experiment.on_held_out(proposal)
         with progress(evaluation.size) as advance:
             measured = await evaluation.run(advance)
@@ -272,6 +276,12 @@ class _Steps:
             "comparison": report["comparison"],
             "eval": report,
         }
+
+
+def _best(rounds: Sequence[Round]) -> Proposal:
+    proposals = [one.proposal for one in sorted(rounds, key=lambda one: one.rank) if one.proposal]
+    say(CHOSEN(source=proposals[0].source, count=len(proposals)))
+    return proposals[0]
 
 
 def _show(report: JsonObject) -> None:

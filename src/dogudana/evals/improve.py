@@ -9,7 +9,7 @@ from dogudana.evals.cases import Case
 from dogudana.evals.evaluation import Evaluation, LabelledShelf
 from dogudana.evals.prepare import prepare_cases, reachable_tools, warn_of_unknown_parameters
 from dogudana.evals.proposal import Proposal, read_proposal
-from dogudana.evals.runner import Runner
+from dogudana.evals.runner import Attempt, Runner
 from dogudana.evals.statistics import fewest_wins, threshold_of_try
 from dogudana.evals.structured_output import TEXT, StructuredRequest, definition_tokens, record
 from dogudana.shelf import Shelf
@@ -52,6 +52,21 @@ def is_proved(comparison: JsonObject, number: int) -> bool:
 def require_answers(errors: Sequence[str | None]) -> None:
     if error := next(filter(None, errors), None):
         raise SetupError(PROVIDER_FAILED(error=error))
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """How one design did on the training cases."""
+
+    proposal: Proposal | None
+    """None for the present shelf."""
+    tokens: int
+    attempts: Sequence[Attempt]
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """The best has the fewest misses, and then the fewest tokens."""
+        return sum(bool(attempt.failure) for attempt in self.attempts), self.tokens
 
 
 @dataclass(frozen=True, slots=True)
