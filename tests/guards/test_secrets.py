@@ -98,6 +98,7 @@ def filled(place, value):
 
 @pytest.mark.parametrize("for_approval", [False, True])
 @given(st.text(string.ascii_letters + string.digits + "_-", max_size=40))
+@example("Tokn0")
 def test_a_secret_is_masked_in_its_place_and_the_rest_is_kept(for_approval, rest):
     secret = f"Zq7{rest}x"
     for place in PLACES:

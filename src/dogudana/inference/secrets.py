@@ -330,13 +330,15 @@ def secrets_in(text: str) -> Iterator[Span]:
     """Where a text holds secrets, in no order. Spans may overlap."""
     if "@" in text and "://" in text:
         yield from _url_passwords(text)
-    if "=" in text or ":" in text or "-" in text or not text.isascii():
-        yield from _assigned(text)
+    ends = set()
     for clue, pattern in _BY_CONTEXT:
         for match in pattern.finditer(text) if clue in text else ():
             start, end = _trimmed(text, *match.span(1))
             if not is_placeholder(text[start:end]):
+                ends.add(end)
                 yield Span(start, end, "password")
+    if "=" in text or ":" in text or "-" in text or not text.isascii():
+        yield from _assigned(text, ends)
     if len(text) > 15:
         yield from (Span(*match.span(), "token") for match in _ISSUED.finditer(text))
         for block in _PRIVATE_KEY.finditer(text):
@@ -370,12 +372,13 @@ def _url_passwords(text: str) -> Iterator[Span]:
             yield Span(start + colon + 1, start + end, "password")
 
 
-def _assigned(text: str) -> Iterator[Span]:
+def _assigned(text: str, password_ends: set[int]) -> Iterator[Span]:
     """Values after a secret's name: in queries, headers, connection strings, flags and code."""
     position = 0
     while match := _ASSIGNMENT.search(text, position):
         position, name = match.end(), (match["name"] or match["flag"])[-_LONGEST_NAME:]
-        if not _CLUE.search(name):
+        # In `mysql -pMyToken shop`, what looks like a flag is the password.
+        if not _CLUE.search(name) or match.end("flag") in password_ends:
             continue
         before = text[max(match.start() - 2, 0) : match.start()].rstrip(" ")[-1:]
         signs = before in ("?", "&") and name.lower() in _SIGNS_A_URL
