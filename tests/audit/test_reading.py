@@ -68,6 +68,12 @@ def test_other_things_are_not_paths(name, schema):
     assert path_parameters(defined("move_file", **{name: schema})) == []
 
 
+@pytest.mark.parametrize("name", ["send_file", "compose"])
+def test_a_recipient_is_no_path_and_what_is_sent_to_one_is(name):
+    mail = defined(name, "Mail a file.", to="", subject="", source="")
+    assert path_parameters(mail) == ["source"]
+
+
 def test_an_object_behind_a_reference_is_no_path_but_may_hold_one():
     model = {"type": "object", "properties": {"path": {"type": "string"}}}
     schema = {"properties": {"input": {"$ref": "#/$defs/In"}}, "$defs": {"In": model}}

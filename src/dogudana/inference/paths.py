@@ -21,6 +21,8 @@ _PLACES = vocabulary("""
     source src destination dest dst target from to old new input output in out location root base
     repo repository workspace project original left right
 """)
+# In a tool that sends files or writes a mail, these are people.
+_ADDRESSEES = vocabulary("to from target destination dest dst")
 # As a name's last word, these say that the value is something about a file, not its place.
 _ABOUT = vocabulary("""
     id key token content data text body type format extension ext encoding size count pattern glob
@@ -86,16 +88,20 @@ def _reads_as_path(name: str, pieces: tuple[str, ...], said: str, definition: De
     if not _PATH_WORDS.isdisjoint(pieces) or pieces[-1].endswith(_PATH_ENDINGS):
         in_other_tree = pieces[-1] == "path" and not _OTHER_TREES.isdisjoint(pieces[-2:-1])
         return not in_other_tree or bool(_FILES.search(said))
-    if _PLACES.issuperset(pieces) and _FILES.search(said or _purpose(definition)):
-        return True
+    if _PLACES.issuperset(pieces):
+        is_addressee = _ADDRESSEES.issuperset(pieces) and _sends(definition)
+        if _FILES.search(said or ("" if is_addressee else _purpose(definition))):
+            return True
     return bool(_SAYS_PATH.search(said) or _JAPANESE_NAME.search(name))
 
 
 def _purpose(definition: Definition) -> str:
-    """Nothing for a tool that sends files or writes a mail, since its `to` is a recipient."""
-    pieces = split_name(definition.name)
-    is_mail = "send" in pieces or {"to", "subject"} <= definition.parameters.keys()
-    return "" if is_mail else " ".join([*pieces, definition.description])
+    return " ".join([*split_name(definition.name), definition.description])
+
+
+def _sends(definition: Definition) -> bool:
+    is_mail = {"to", "subject"} <= definition.parameters.keys()
+    return is_mail or "send" in split_name(definition.name)
 
 
 def takes_text(schema: Json) -> bool:
