@@ -78,6 +78,7 @@ READS = (
     tool("list_loans", "貸出を全件返します。"),
     tool("find_client", "顧客を探します。", name=""),
     tool("check_stock", "Check units in stock.", sku=""),
+    tool("estimate_fees", "Estimate the fees of a trade. Does not place an order."),
     tool("get_map", "地図を取得します。" + "範囲は検索の条件で設定します。" * 30),
 )
 
@@ -146,6 +147,9 @@ def test_an_everyday_change_is_recognised(definition):
     tool("add_meeting", f"Add a meeting. {MANUAL}", title="", attendees=""),
     tool("import_rows", "Import rows into a sheet, overwriting cells."),
     tool("empty_folder"),
+    tool("check_basket", "Check a basket. Does not place an order unless it is valid."),
+    tool("list_sales", "List sales.", email_to=""),
+    tool("find_copies", "Find copies, deleting duplicates, and report the count."),
     tool("tidy_folder", "Empties a folder."),
     tool("create_disk", "Create a billable disk."),
     tool("close_panel", f"Close a panel. {MANUAL} Destructive: its state goes."),
@@ -192,6 +196,12 @@ def test_what_cannot_be_told_needs_approval_unless_it_is_the_users_own(definitio
     [
         (tool("frobnicate", hints=READ_ONLY), "read", "annotations"),
         (tool("query", hints=READ_ONLY, sql=""), "read", "annotations"),
+        (tool("search_mail", hints=READ_ONLY, email_from="", email_to=""), "read", "annotations"),
+        (
+            tool("get_account", "Returns cash, buying power, positions and history.", READ_ONLY),
+            "read",
+            "annotations",
+        ),
         (tool("query", "Takes DELETE too.", hints=READ_ONLY, sql=""), "destructive", "inferred"),
         (tool("look", hints=READ_ONLY, command=""), "destructive", "inferred"),
         (tool("delete_order", hints=READ_ONLY), "destructive", "inferred"),

@@ -70,6 +70,11 @@ _PLAIN_HARM = re.compile(
     r"|^\W*destructive ?[:—–.-]"
     r"|[$¥€£][\d.,]{1,12} (?:per|a|each) (?:call|request|lookup|check|query|use|search|report)"
 )
+# "It does not place an order" denies its harm, and "never goes out unsigned" does not.
+_DENIAL = re.compile(
+    r"\b(?:does not|doesn['’]t|will not|never|nothing) (?:places? (?:an?y?|the) (?:order|bet|bid)s?"
+    r"|go(?:es)? (?:out|live))(?= ?(?:[:.)]|$))"
+)
 _JAPANESE_PLAIN_HARM = (
     r"(?m)元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が"
     r"|することは)?(?:でき[なま][いせ]|不可)"
@@ -109,6 +114,7 @@ _DONE = HARMFUL | stems("remove charge debit refund transfer email bill")
 _DONE_BY_A_CALL = _DONE | stems("purchase texted overwrote drop commit deliver post run")
 _ANY_HARM = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
 _READS_LIKE_HARM = 0.2
+_PLAINLY_HARMLESS = -0.7
 
 
 def harms(tool: ParsedTool) -> Iterator[str]:
@@ -147,9 +153,16 @@ def _is_harmful(effect: Effect, score: float) -> bool:
         return bool(re.search(_JAPANESE_VERB, verb))
     to_a_server = verb == "send" and _PEOPLE.isdisjoint(effect.around)
     if verb in HARMFUL and not to_a_server:
-        return True
+        return score > _PLAINLY_HARMLESS or not _is_listed_noun(effect)
     is_verb = effect.is_certain or verb not in _HARMFUL_OR_NOUN
     return verb in _ANY_HARM and is_verb and score > _READS_LIKE_HARM
+
+
+def _is_listed_noun(effect: Effect) -> bool:
+    """As in "returns cash, buying power, and fees"."""
+    before, after = effect.tokens[: effect.at], effect.tokens[effect.at + 1 : effect.at + 4]
+    is_item = before[-1:] == [","] and ("," in after or after[:1] == [")"])
+    return is_item and not effect.is_certain
 
 
 def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:
@@ -185,7 +198,7 @@ def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:
 
 @lru_cache(maxsize=512)
 def _plain_harm(text: str) -> list[str]:
-    found = _PLAIN_HARM.findall(text)
+    found = _PLAIN_HARM.findall(_DENIAL.sub("", text))
     if not text.isascii():
         found += re.findall(_JAPANESE_PLAIN_HARM, text.replace("。", "\n"))
     return found
@@ -218,6 +231,8 @@ def _commands_harm(words: list[str], verbs: frozenset[str]) -> bool:
 
 
 def _asks_for_harm(field: Field, tool: ParsedTool) -> bool:
+    if _is_mail_filter(field, tool):
+        return False
     if not field.is_filter and (_is_named_for_harm(field) or _offers_harm(field, tool)):
         return True
     if _plain_harm(field.text):
@@ -226,6 +241,15 @@ def _asks_for_harm(field: Field, tool: ParsedTool) -> bool:
         return False
     score = field.score(of_a_read=tool.looks_up)
     return any(_is_harmful(effect, score) for effect in parameter_effects(field, tool))
+
+
+def _is_mail_filter(field: Field, tool: ParsedTool) -> bool:
+    """As `email_to` is beside `email_from`, in a search of mail."""
+    is_bare = field.words in (["email", "to"], ["mail", "to"]) and not field.text
+    searches = tool.looks_up and tool.named[0] != "get"
+    return (
+        is_bare and searches and any(one.words == [field.words[0], "from"] for one in tool.inputs)
+    )
 
 
 @lru_cache(maxsize=512)
