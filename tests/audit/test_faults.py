@@ -105,6 +105,7 @@ FAULTS = {
         [optional("get_report", 'Use view="brief" or view="full".', view=FULL_BY_DEFAULT)],
         [optional("get_report", "要約 (view=brief) か全体 (view=full)。", view=FULL_BY_DEFAULT)],
         [sample("get_cover", "Args:\n    size: One of ``small``, ``large``.", size="")],
+        [sample("list_pens", ink="Which ink: red, green or blue. Omit for all inks.")],
         [sample("open_box", box="One of inbox, sent or trash (in any case).")],
         [sample("add_member", gender=number("0は女性、1は男性"))],
         [sample("list_books", detail="詳細度。brief | standard | full")],
@@ -145,6 +146,11 @@ FAULTS = {
     "inconsistent-parameter": [
         [sample("get_book", book_id=""), sample("lend_book", book_id=number())],
         [optional("list_books", timeZone=""), sample("list_loans", timeZone=number())],
+        [sample("get_book", code="The book's ISBN"), sample("lend_book", isbn="The book's ISBN")],
+        [
+            sample("get_room", room="予約する会議室の番号"),
+            sample("book", no="予約する会議室の番号"),
+        ],
         [sample("create_book", binding=BINDINGS), sample("update_book", binding="装丁")],
         [sample("list_books", per_page=number()), sample("list_loans", perPage=number())],
     ],
@@ -285,6 +291,7 @@ FAULTS = {
 NEAR_MISSES = {
     "unknown-parameter": [
         [sample("list_shelves", "Pass one as the 'shelf' argument to the search tools.")],
+        [sample("list_rooms", "Its id is for book_room's\n`room` argument."), sample("book_room")],
         [sample("get_tide", "Get it by port_code.", portCode="A port_code of 3 letters")],
         [
             sample("get_tide", "潮位。port_code を指定します。", port_code=""),
@@ -344,6 +351,8 @@ NEAR_MISSES = {
     ],
     "inconsistent-parameter": [
         [sample("get_book", id=""), sample("get_loan", id=number())],
+        [sample("get_book", book="The id"), sample("get_loan", loan="The id")],
+        [sample("diff", a="A book's ISBN", b="A book's ISBN"), sample("get", a="A book's ISBN")],
         [sample("create_book", kind=BINDINGS), sample("create_room", kind="")],
     ],
     "generic-name": [
@@ -545,6 +554,8 @@ SLIGHT = {
     "ambiguous-parameter": [[sample("create_record", record_type="", value="")]],
     "unexplained-syntax": [[optional("add_alarm", condition="An expression")]],
     "do-everything": [
+        [sample("estimate_price", operation={"enum": ["create", "search", "delete"]})],
+        [sample("dates", "Date calculations.", action={"enum": ["diff", "add", "convert"]})],
         [sample("manage_shifts", action={"enum": ["add", "assign", "update"]})],
         [sample("create_request", method={"enum": ["GET", "POST", "DELETE"]})],
     ],

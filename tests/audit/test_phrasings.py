@@ -161,6 +161,7 @@ def test_thirty_tools_are_too_many_when_they_are_costly(words, severity):
     "text",
     [
         "Allowed values: red, green, blue. Call list_colours to see all of them.",
+        "Popular: 'red', 'green', 'blue'.",
         "A name (first or last) or an id (uuid, ulid, serial)",
     ],
 )

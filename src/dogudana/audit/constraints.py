@@ -37,7 +37,7 @@ _SAYS_CODED = re.compile(r"[:： ]*\w{0,8}(?:区分|種別|モード|並び順)"
 _EXAMPLE_IN_BRACKETS = re.compile(r"""\w \(["'][^"']+["']\)""")
 """In `a number ("12") or a name ("top")`, the quoted values only show each form."""
 _GLOSS = re.compile(r" ?[(（][^()（）]*[)）]")
-_QUOTED_WORD = re.compile(rf"""(?<![\w=])['"「]({_VALUE})['"」]""")
+QUOTED_WORD = re.compile(rf"""(?<![\w=])['"「]({_VALUE})['"」]""")
 _ANNOUNCED = re.compile(
     r"one of|either|must be|(?:valid|allowed|possible|supported) (?:values|options)|options:"
     r"|いずれか|どれか|選択肢|から選",
@@ -89,7 +89,7 @@ def likely_choices(parameter: Parameter) -> list[str]:
         return []
     run = _RUN.search(_GLOSS.sub("", text)) or _RUN.search(text)
     apart = re.split(_BETWEEN, run[1]) if run else []
-    for values in (apart, _QUOTED_WORD.findall(text), _GLOSSED_WORD.findall(text)):
+    for values in (apart, QUOTED_WORD.findall(text), _GLOSSED_WORD.findall(text)):
         values = [value for value in dict.fromkeys(values) if value.lower() not in _REMARKS]
         if len(values) > 1 and (default in values if default else is_coded):
             return values

@@ -23,7 +23,7 @@ _ANNOUNCED_OR_APART = (
 _OF_THESE = re.compile("のいずれか|のどれか|から選")
 _ANNOUNCED_AFTER = rf"({_BARE}(?:{_BETWEEN}{_BARE})+) ?(?:{_OF_THESE.pattern})"
 _ENDING_IN_OR = (
-    rf"(?:^|can be )({_BARE}(?:, {_BARE})+,? or {_BARE})(?:$|[.;])|: ({_BARE} or {_BARE})\.?$"
+    rf"(?:^|can be |: )({_BARE}(?:, {_BARE})+,? or {_BARE})(?:$|[.;])|: ({_BARE} or {_BARE})\.?$"
 )
 _BARE_LIST = f"{_ANNOUNCED_OR_APART}|{_ENDING_IN_OR}"
 # The middle branch is tried at every letter, so only a text that may need it pays for it.
@@ -31,7 +31,8 @@ _JAPANESE_BARE_LIST = f"{_ANNOUNCED_OR_APART}|{_ANNOUNCED_AFTER}|{_ENDING_IN_OR}
 OPEN_ENDED = re.compile(
     r"\be\.?g\b|i\.e\.|example|such as|\blike\b|\betc\b|\.\.\.|…|including|values include"
     r"|separated|combin"
-    r'|\bcommon|\b(?:see|for) (?:all|more|the full|the complete)\b|":'
+    r'|\bcommon|\bpopular\b|":'
+    r"|\b(?:see|(?<!omit )(?<!empty )(?<!blank )for) (?:all|more|the full|the complete)\b"
     r"|例|など|等|如|区切|分隔|등",
     re.I,
 )

@@ -27,6 +27,8 @@ _IN_BRACKETS = re.compile(r"(?:pagination|parameters|arguments) \((\w+(?:, \w+)+
 _OF_OTHERS = re.compile(
     r"\bother (?:\w+ )?tool|(?:argument|parameter) (?:of |to .*\btools\b)|(?:ほか|他)のツール"
 )
+_SENTENCE_END = re.compile(r"\.\s|。|\n(?!\s*(?:[`'\"]|[a-z]\w* (?![(])))")
+"""A line that starts with a plain or a quoted word was only wrapped."""
 _CUE = re.compile("param|argument|pagination|パラメータ|引数")
 _JOINED = re.compile(r"(?<![\w./-])[a-z][a-z0-9]*(?:_[a-z0-9]+|[A-Z][a-z0-9]+)+\b(?![.(/]\w)", re.A)
 _NEEDS = ("optional", "required", "default", "任意", "必須", "省略", "指定")
@@ -117,7 +119,7 @@ def _named(tool: Subject, siblings: set[str]) -> Iterator[str]:
         entries = _ENTRY.findall(section[2])
         yield from (name for indent, name in entries if indent == entries[0][0])
     for text in filter(_CUE.search, [tool.description, *(one.description for one in tool.outer)]):
-        for sentence in filter(_CUE.search, re.split(r"\. |[。\n]", text)):
+        for sentence in filter(_CUE.search, _SENTENCE_END.split(text)):
             # Beside another tool's name, the parameter is that tool's.
             named = siblings.intersection(re.findall(r"[\w-]+", sentence, re.A))
             if named <= {tool.name} and not _OF_OTHERS.search(sentence):

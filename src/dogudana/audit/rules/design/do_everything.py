@@ -1,9 +1,10 @@
+import re
 from collections.abc import Iterator
 
 from dogudana.audit.inventory import splits
 from dogudana.audit.rule import Example, Hit, listing, rule, sample
 from dogudana.audit.rules.design import GETS_ORDER
-from dogudana.audit.rules.safety import FINAL, REMADE
+from dogudana.audit.rules.safety import FINAL, REMADE, rehearses
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
 from dogudana.core.pointers import below
@@ -23,6 +24,10 @@ LISTS_JOBS = Phrase(
     "リスクの異なる仕事 ({jobs}) を一つで引き受けているため、一つだけを許可できません。",
 )
 SPLIT_INTO = Phrase("Split it into {tools}.", "{tools} に分割してください。")
+_CALCULATES = re.compile(
+    r"^(?:\w+ ){0,2}(?:calculat|arithmetic)|計算(?:します|する|ツール)?$", re.I
+)
+"""Its `add` stores nothing."""
 
 
 @rule(
@@ -56,11 +61,12 @@ def do_everything(tool: Subject) -> Iterator[Hit]:
         mixed = len({part.risk for part in parts}) > 1
         # To add a label and to remove one are one right.
         has_poles = any(part.risk is Risk.READ or part.value in FINAL for part in parts)
-        mixed = mixed and not tool.definition.annotations.get("readOnlyHint")
+        mixed = mixed and not (tool.definition.annotations.get("readOnlyHint") or rehearses(tool))
+        mixed = mixed and not _CALCULATES.search(tool.opening)
         is_grave = mixed and (has_poles or (tool.verb in ("", "manage") and len(parts) > 2))
         is_grave = is_grave and REMADE.isdisjoint(tool.pieces[-1:])
         # A tool with a verb of its own may only store the choice, as a saved request's method.
-        is_grave = is_grave and tool.verb not in ("get", "create", "update", "preview")
+        is_grave = is_grave and tool.verb not in ("get", "create", "update")
         yield Hit(
             pointer,
             says=MIXES_RISKS if mixed else None,

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dogudana.audit.constraints import (
+    QUOTED_WORD,
     assigned_choices,
     choices,
     is_closed,
@@ -26,7 +27,6 @@ _ACCEPTS = re.compile(
     r"([^.;。(の]{3,200})",
     re.A,
 )
-_QUOTED = re.compile(r"""(?<![\w=])['"]([\w.+-]{1,24})['"]""")
 _STATUSES = Phrase("One of: open, shipped, cancelled", "open、shipped、cancelled のいずれか")
 
 
@@ -81,7 +81,7 @@ def _lists(tool: Subject, tools: set[str]) -> Iterator[_Choices]:
         # A list of tools or parameters says where the value comes from, not what it may be.
         if values and not tools.issuperset(values) and not _are_parameters(values, tool):
             # Quoted values beyond the list show that it is a part, or a few examples.
-            is_whole = {*values} >= {*_QUOTED.findall(one.text)}
+            is_whole = {*values} >= {*QUOTED_WORD.findall(one.text)}
             is_sure = not listed or (is_closed(one, values) and is_whole)
             yield _Choices(tool, one, values, is_sure, _is_slight(one, values))
 

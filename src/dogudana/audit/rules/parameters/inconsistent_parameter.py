@@ -5,7 +5,7 @@ from dogudana.audit.rule import Example, Hit, listing, sample, shelf_rule
 from dogudana.audit.subject import Scope, Subject
 from dogudana.core import Failure, Json, Severity
 from dogudana.schema.parameters import Parameter
-from dogudana.text import Phrase
+from dogudana.text import Phrase, shorten
 from dogudana.text.words import vocabulary
 
 TWO_TYPES = Phrase(
@@ -19,8 +19,16 @@ ENUM_ELSEWHERE = Phrase(
     "`{name}` は `{other}` では `enum` ですが、ここでは自由記述で、値も書かれていません。",
 )
 SHARE_ENUM = Phrase("Give it the same `enum`.", "同じ `enum` を指定してください。")
+TWO_NAMES = Phrase(
+    "One parameter (“{text}”) has several names across tools: {names}. A name carried over from "
+    "another call is refused or silently dropped.",
+    "同じパラメーター (「{text}」) の名前がツールによって違います: {names}。"
+    "別の呼び出しの名前を使い回すと、拒否されるか黙って捨てられます。",
+)
 _CARRIED = vocabulary("id number code timeout limit year amount")
 """Other names of one word, such as `type`, may stand for a different thing in each tool."""
+_SHORTEST_TELLING = 10
+"""A shorter description, such as "The id", may fit different things."""
 
 
 @shelf_rule(
@@ -33,10 +41,10 @@ _CARRIED = vocabulary("id number code timeout limit year amount")
         "別の呼び出しの綴りを使い回すと、拒否されるか黙って捨てられます。",
     ),
     why=Phrase(
-        "One server gives the same parameter two spellings or two types, or an `enum` in only "
+        "One server gives the same parameter two names or two types, or an `enum` in only "
         "some tools. The model reuses what "
         "worked in the last call, and is refused.",
-        "一つのサーバーの中で、同じパラメーターの綴りや型、`enum` の有無が違います。"
+        "一つのサーバーの中で、同じパラメーターの名前や型、`enum` の有無が違います。"
         "モデルは直前に通った書き方を"
         "使い回し、拒否されます。",
     ),
@@ -54,7 +62,7 @@ def inconsistent_parameter(scope: Scope) -> Iterator[Hit]:
         for tool in tools:
             for one in tool.parameters:
                 if one.label == one.name or one.last == "id":
-                    uses[one.name.lower().replace("_", "").replace("-", "")].append((tool, one))
+                    uses[_folded(one.name)].append((tool, one))
         for key, used in uses.items():
             if len(used) > 1:
                 yield from _spellings(used)
@@ -63,13 +71,39 @@ def inconsistent_parameter(scope: Scope) -> Iterator[Hit]:
                 is_one_thing = first.last in _CARRIED or len(first.pieces) > 1
                 if is_one_thing and key not in ("id", "code"):
                     yield from _types(used)
+        yield from _synonyms(tools)
+
+
+def _synonyms(tools: list[Subject]) -> Iterator[Hit]:
+    """Required parameters with one description, which no tool has side by side."""
+    uses: dict[str, dict[str, tuple[Subject, Parameter]]] = defaultdict(dict)
+    for tool in tools:
+        for one in tool.outer:
+            if one.required and len(one.description) >= _SHORTEST_TELLING:
+                uses[one.description].setdefault(_folded(one.name), (tool, one))
+    for text, named in uses.items():
+        spelt = {one.name: tool for tool, one in named.values()}
+        is_apart = all(len(spelt.keys() & t.definition.parameters) == 1 for t in spelt.values())
+        if len(spelt) > 1 and is_apart:
+            tool, one = [*named.values()][-1]
+            yield Hit(
+                one.pointer, tool=tool, says=TWO_NAMES, text=shorten(text, 40), names=_where(spelt)
+            )
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def _where(spelt: dict[str, Subject]) -> str:
+    return ", ".join(f"{listing([name])} ({tool.name})" for name, tool in spelt.items())
 
 
 def _spellings(used: list[tuple[Subject, Parameter]]) -> Iterator[Hit]:
     spelt = {one.name: (tool, one) for tool, one in reversed(used) if one.label == one.name}
     if len({tool for tool, _ in spelt.values()}) > 1:
         tool, one = next(iter(spelt.values()))
-        names = ", ".join(f"{listing([name])} ({at.name})" for name, (at, _) in spelt.items())
+        names = _where({name: at for name, (at, _) in spelt.items()})
         yield Hit(one.pointer, tool=tool, names=names)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from dogudana.audit.subject import Subject
 from dogudana.core import Json
@@ -37,6 +38,7 @@ _WARNS = re.compile(
     r"|戻せ|戻す|取り消せ|復元|完全に|注意|確認|承認|不可逆|谨慎|恢复",
     re.I,
 )
+_REHEARSING = vocabulary("preview validate explain estimate plan")
 _HINTS = ("readOnlyHint", "destructiveHint")
 _PLACES = vocabulary("path file filename dir directory folder to")
 _OUTPUTS = vocabulary("output out save")
@@ -72,6 +74,12 @@ def lacks_hints(tool: Subject) -> bool:
     origin = tool.definition.origin
     is_bare_mcp = not tool.key and (origin is None or origin.dialect == "mcp")
     return is_bare_mcp and tool.definition.annotations.keys().isdisjoint(_HINTS)
+
+
+def rehearses(tool: Subject) -> bool:
+    """`plan_delete` only plans, whereas `delete_plan` deletes."""
+    before = takewhile(lambda piece: piece != tool.verb, tool.split)
+    return not _REHEARSING.isdisjoint([*before, tool.verb])
 
 
 def saved_file(tool: Subject) -> Parameter | None:

@@ -1,13 +1,12 @@
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
 from dogudana.audit.inventory import splits
 from dogudana.audit.rule import Example, Hit, listing, rule, sample
-from dogudana.audit.rules.safety import CONFINED, DELETES, FINAL, REMADE, saved_file
+from dogudana.audit.rules.safety import CONFINED, DELETES, FINAL, REMADE, rehearses, saved_file
 from dogudana.audit.subject import Subject
 from dogudana.core import Failure, Risk, Severity
-from dogudana.inference.effects import effects, parse, sentences, stems
+from dogudana.inference.effects import effects, parse, sentences
 from dogudana.inference.risk import named_risk, risk_of_verbs
 from dogudana.inference.verbs import ONLY_VERBS, RUNNING, name_verbs, said_verbs
 from dogudana.text import Message, Phrase, shorten
@@ -15,7 +14,6 @@ from dogudana.text.words import vocabulary
 
 _CHANGING = vocabulary("delete remove update overwrite send pay cancel")
 _EDITING = ONLY_VERBS | vocabulary("save store upload import mark move rename modify change")
-_REHEARSING = vocabulary("preview validate explain estimate plan")
 CHANGING_JOBS = Phrase(
     "`readOnlyHint` is true, yet it can be told to {jobs}, which a client then does unasked.",
     "`readOnlyHint` が true ですが {jobs} も実行でき、クライアントは確認なしで通します。",
@@ -59,7 +57,7 @@ _SAVES_FILE = re.compile(
     r"(?<!not )\bsaves? (?:\w+ ){0,2}(?:a file|(?:to|in) (?:disk|/))|ファイルに保存し"
 )
 _CHANGING_SWITCHES = vocabulary("save write overwrite clear delete purge")
-_OVERWRITING = stems("overwrite 上書")
+_OVERWRITES = re.compile("overwrit|上書", re.I)
 _SAYS_ONCE = re.compile(r"exist|already|idempot|duplicate|update|既に|すでに|重複|冪等|更新", re.I)
 _SAYS_ANY = re.compile(r"\b(?:any|arbitrary)\b|任意の", re.I)
 
@@ -88,7 +86,7 @@ def false_annotation(tool: Subject) -> Iterator[Hit]:
     hints = tool.definition.annotations
     if not hints or tool.policy.risk_basis == "declared":
         return
-    if _rehearses(tool) and not saved_file(tool):
+    if rehearses(tool) and not saved_file(tool):
         return
     stated = _stated_risk(tool)
     if hints.get("idempotentHint") is True and _adds_each_time(tool):
@@ -144,18 +142,12 @@ def _lasting_harm(tool: Subject) -> Message | None:
 
 
 def _says_overwrite(tool: Subject) -> bool:
-    said = (one.verb for text in sentences(tool.description) for one in effects(parse(text)))
-    return not _OVERWRITING.isdisjoint(said)
+    telling = filter(_OVERWRITES.search, sentences(tool.description))
+    return any(_OVERWRITES.match(one.verb) for text in telling for one in effects(parse(text)))
 
 
 def _switches(tool: Subject) -> set[str]:
     return {one.name for one in tool.parameters if one.types == {"boolean"}}
-
-
-def _rehearses(tool: Subject) -> bool:
-    """`plan_delete` only plans, whereas `delete_plan` deletes."""
-    before = takewhile(lambda piece: piece != tool.verb, tool.split)
-    return not _REHEARSING.isdisjoint([*before, tool.verb])
 
 
 def _is_final(tool: Subject) -> bool:
