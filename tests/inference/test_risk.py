@@ -113,6 +113,8 @@ def test_an_everyday_change_is_recognised(definition):
 @each(
     tool("query", "Run a read-only query.", sql="What to run"),
     tool("ask", "Query the database.", query=""),
+    tool("write_rows", "Takes an INSERT.", query=""),
+    tool("sqlite_lookup", "Look up rows.", query=""),
     tool("check_output", "Harmless.", command=""),
     tool("get_rows", "Get rows.", keep="A Python expression, tried on each row"),
     tool("create_job", steps={"type": "array", "items": {"properties": {"script": {}}}}),
@@ -147,6 +149,8 @@ def test_an_everyday_change_is_recognised(definition):
     tool("add_meeting", f"Add a meeting. {MANUAL}", title="", attendees=""),
     tool("import_rows", "Import rows into a sheet, overwriting cells."),
     tool("empty_folder"),
+    tool("get_memo", "Get a memo.", flag=SWITCH | {"title": "Delete it afterwards"}),
+    tool("get_bill", "請求書を取得します。", f1=SWITCH | {"title": "取得後に削除する"}),
     tool("check_basket", "Check a basket. Does not place an order unless it is valid."),
     tool("list_sales", "List sales.", email_to=""),
     tool("find_copies", "Find copies, deleting duplicates, and report the count."),

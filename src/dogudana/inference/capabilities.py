@@ -22,7 +22,9 @@ _FILTERING = vocabulary("list search find count check")
 RECORDS = vocabulary("event log audit activity history")
 _INSPECTING = vocabulary("validate explain estimate check format lint")
 _CODE_WORDS = vocabulary("sql query statement command cmd code script function javascript")
-_SQL = re.compile(r"(?i:\b(?:\w*sql|cypher)\b)|SQL|\bSELECT\b")
+_SQL = re.compile(
+    r"(?i:\b(?:\w*sql|cypher)\b)|SQL|\b(?:SELECT|INSERT|(?:UPDATE|DELETE) statement)\b"
+)
 _RUNS = re.compile(r"\b(?:execut|runs?\b|eval|exec\b|shell|bash)|実行|执行", re.I)
 _SAYS_SHELL = re.compile(
     r"(?:run|execute)s? (?:an? |any |arbitrary )*(?:shell|bash|terminal) command", re.I
@@ -141,8 +143,8 @@ _TAKES_CODE = re.compile(
 )
 _NAMES_LANGUAGE = re.compile(rf"(?<![a-z])(?:{_LANGUAGES})(?![a-z])", re.I)
 _DATABASE = re.compile(
-    r"\b(?:database|db|warehouse|postgres\w*|bigquery|snowflake|clickhouse|duckdb|graphql|neo4j)\b"
-    r"|データベース",
+    r"\b(?:database|db|warehouse|postgres\w*|sqlite|bigquery|snowflake|clickhouse|duckdb|graphql"
+    r"|neo4j)\b|データベース",
     re.I,
 )
 _SEARCH_TERMS = re.compile(r"search|keyword|natural.language|\bterms?\b|検索|キーワード", re.I)

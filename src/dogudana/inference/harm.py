@@ -114,7 +114,6 @@ _DONE = HARMFUL | stems("remove charge debit refund transfer email bill")
 _DONE_BY_A_CALL = _DONE | stems("purchase texted overwrote drop commit deliver post run")
 _ANY_HARM = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
 _READS_LIKE_HARM = 0.2
-_PLAINLY_HARMLESS = -0.7
 
 
 def harms(tool: ParsedTool) -> Iterator[str]:
@@ -153,16 +152,16 @@ def _is_harmful(effect: Effect, score: float) -> bool:
         return bool(re.search(_JAPANESE_VERB, verb))
     to_a_server = verb == "send" and _PEOPLE.isdisjoint(effect.around)
     if verb in HARMFUL and not to_a_server:
-        return score > _PLAINLY_HARMLESS or not _is_listed_noun(effect)
+        return not _is_listed_noun(effect)
     is_verb = effect.is_certain or verb not in _HARMFUL_OR_NOUN
     return verb in _ANY_HARM and is_verb and score > _READS_LIKE_HARM
 
 
 def _is_listed_noun(effect: Effect) -> bool:
-    """As in "returns cash, buying power, and fees"."""
-    before, after = effect.tokens[: effect.at], effect.tokens[effect.at + 1 : effect.at + 4]
-    is_item = before[-1:] == [","] and ("," in after or after[:1] == [")"])
-    return is_item and not effect.is_certain
+    """With no object, as in "returns income, spending, and buying power"."""
+    before, _, after, *_ = *["", *effect.tokens][effect.at : effect.at + 3], ""
+    is_bare = after in (",", ")") or (effect.verb, after) == ("buy", "power")
+    return before == "," and is_bare and not effect.is_certain
 
 
 def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:

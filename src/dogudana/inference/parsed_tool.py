@@ -117,7 +117,7 @@ class ParsedTool:
         """The properties at the top of the result. What lies deeper describes a record."""
         root = self.definition.output_schema
         return [
-            _field(name, *_facts(schema, root), False)
+            _field(name, *_facts(name, schema, root), False)
             for form in alternatives(root, root)
             for name, schema in properties_of(form).items()
         ]
@@ -163,20 +163,29 @@ def _labels_of(schema: JsonObject) -> tuple[str, ...]:
 
 def _fields_of(root: Json) -> list[Field]:
     return [
-        _field(name, *_facts(schema, root), holder is not root)
+        _field(name, *_facts(name, schema, root), holder is not root)
         for _, holder in walk(root)
         if "properties" in holder
         for name, schema in properties_of(holder).items()
     ]
 
 
-def _facts(schema: Json, root: Json) -> tuple[str, tuple[str, ...], frozenset[str]]:
+def _facts(name: str, schema: Json, root: Json) -> tuple[str, tuple[str, ...], frozenset[str]]:
     """A property's description, values and types, with those of its branches and items."""
     if isinstance(schema, dict) and _BRANCHING.isdisjoint(schema):
-        return described(schema), (), frozenset(map(str.lower, types_of(schema))) - _WRAPPING
+        types = frozenset(map(str.lower, types_of(schema))) - _WRAPPING
+        return described(schema) or _own_title(name, schema), (), types
     forms = alternatives(schema, root)
     forms += [x for one in forms if "items" in one for x in alternatives(one["items"], root)]
     given = [v for form in forms for v in (*listed(form, "enum"), form.get("const"))]
     values = tuple(value for value in given if isinstance(value, str))
     types = frozenset(kind.lower() for form in forms for kind in types_of(form)) - _WRAPPING
-    return "\n".join(filter(None, map(described, forms))), values, types
+    text = "\n".join(filter(None, map(described, forms))) or _own_title(name, schema)
+    return text, values, types
+
+
+def _own_title(name: str, schema: Json) -> str:
+    """One that somebody wrote in place of a description, and not the name over again."""
+    title = schema.get("title") if isinstance(schema, dict) else None
+    is_own = isinstance(title, str) and title.lower().replace(" ", "_") != name.lower()
+    return str(title) if is_own else ""
