@@ -149,6 +149,8 @@ def test_an_everyday_change_is_recognised(definition):
     tool("add_meeting", f"Add a meeting. {MANUAL}", title="", attendees=""),
     tool("import_rows", "Import rows into a sheet, overwriting cells."),
     tool("empty_folder"),
+    tool("check_port", "Check a port.", probe="The line to run on the host"),
+    tool("find_twins", "重複を探します。古いほうは二度と開けません。"),
     tool("get_memo", "Get a memo.", flag=SWITCH | {"title": "Delete it afterwards"}),
     tool("get_bill", "請求書を取得します。", f1=SWITCH | {"title": "取得後に削除する"}),
     tool("check_basket", "Check a basket. Does not place an order unless it is valid."),

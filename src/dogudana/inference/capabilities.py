@@ -122,6 +122,7 @@ _WRAPPERS = vocabulary("text string str line body content source code query stat
 _TAKES_SHELL = re.compile(
     r"\b(?:(?:shell|bash|terminal|cli|system|os|kubectl|redis|ssh) (?:command|script|one-liner"
     r"|pipeline)|commands? (?:to |that |is )?(?:run|exec)|(?:ba)?sh -c|bin/(?:ba)?sh"
+    r"|(?:line|string|text) to (?:run|execute)\b|(?:runs?|executed?) (?:as root|with sudo)"
     r"|(?:passed|piped|handed) (?:to|through) (?:\w+ ){0,2}(?:shell|bash|sh|eval|exec)\b)"
     r"|^(?:\w+ ){0,2}command[- ]line\b|シェル|実行するコマンド"
     r"|(?<![a-z])(?:(?:adb|login|remote) shell|(?:docker|kubectl) exec|xargs)(?![a-z])| -exec\b"

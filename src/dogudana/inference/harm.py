@@ -79,7 +79,7 @@ _JAPANESE_PLAIN_HARM = (
     r"(?m)元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が"
     r"|することは)?(?:でき[なま][いせ]|不可)"
     r"|取り消せ[なま]|戻せ[なま][いせ]|不可逆|永久に|恒久的に|完全に(?:削除|消)|失われ"
-    r"|消え(?:ます|る)"
+    r"|消え(?:ます|る)|二度と.{0,12}(?:ません|なくな|ない)|(?:参照|閲覧|利用|使用)できなくな"
     r"|(?:引き落と|差し引|振り込|払い戻|取り消|支払|送|消)(?:[しみいりき]ます|(?:さ|か|ま|わ"
     r"|ら)れ(?:ます|る$|、)|[すむうる]$)"
     r"|(?:メール|通知|sms|案内|メッセージ)が(?:届|飛|送)|(?:料金|手数料|費用|円)が?(?:かかり"
@@ -111,7 +111,7 @@ _ADDRESSING = vocabulary("deliver forward post email mail share")
 MONEY_PARAMETERS = vocabulary("amount currency price card")
 _LEAD_INS = vocabulary("auto force also and then should do hard allow confirm")
 _DONE = HARMFUL | stems("remove charge debit refund transfer email bill")
-_DONE_BY_A_CALL = _DONE | stems("purchase texted overwrote drop commit deliver post run")
+_DONE_BY_A_CALL = _DONE | stems("purchase texted overwrote drop commit deliver post run reach")
 _ANY_HARM = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
 _READS_LIKE_HARM = 0.2
 

@@ -23,7 +23,7 @@ _GLOSSARY_ENTRY = re.compile(r"[-*] (?![*]*(?:note|warning|caution))[\w`*]+:")
 _THE_CALL = re.compile(r"\b(?:call|tool|lookup|read|fetch|retriev|your|also|then)")
 _THIS_CALL = re.compile(
     r"\bthis (?:call|request|look-?up|check|search|query)|\b(?:we|was|were|been) (?:just|now)\b"
-    r"|\bnow been|\bjust now|\bactually\b|本処理|今回の"
+    r"|\bnow been|\bjust now|\bon return\b|\bactually\b|本処理|今回の"
     r"|この(?:検索|取得|照会|操作|処理|呼び出し)|の際に"
 )
 _REFERRAL = re.compile(
