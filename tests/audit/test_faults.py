@@ -67,6 +67,8 @@ FAULTS = {
         [sample("get_tide", "`days` 引数で絞り込めます。", port="")],
     ],
     "copied-description": [
+        [sample("add_book", "Adds a book.", title="Its title", blurb="Adds a book.")],
+        [sample("get_room", room_id=number("The id of the room"), room_name="The id of the room")],
         [sample("get_fare", origin="出発する駅の名前", destination="出発する駅の名前")],
         [sample(f"{verb}_book", id="The book to retrieve") for verb in ("get", "delete")],
         [sample("tap", x="The x-coordinate", y="The x-coordinate")],
@@ -96,6 +98,7 @@ FAULTS = {
         [optional("delete_books", "Delete books.", isbn="", shelf="")],
     ],
     "unclear-enum": [
+        [sample("list_loans", kinds={"type": "array", "items": {"enum": [-1, 3, 7]}})],
         [sample("list_books", genre={"enum": ["01", "02", "03"], "description": "分類"})],
         [optional("set_book", archived={"type": "boolean", "enum": [True]})],
     ],
@@ -216,6 +219,7 @@ FAULTS = {
         [sample(f"delete_{noun}", f"{said}を削除します") for noun, said in NOUNS.items()],
     ],
     "unknown-reference": [
+        [sample("lend_book", book="An id from listBooks"), sample("list_books")],
         [sample("search_books", "For the details, use show_book.")],
         [sample("lib_get_book", book_id="An id from list_books"), sample("lib_list_books")],
     ],
@@ -334,6 +338,7 @@ NEAR_MISSES = {
     ],
     "unclear-enum": [[sample("rotate", angle={"enum": [90, 180], "description": "In degrees"})]],
     "choices-in-prose": [
+        [sample("get_law", edition="The edition. Use 'latest' or 'oldest' if unsure.")],
         [sample("list_items", type="Type (book, map, film, or a custom name)")],
         [sample("list_books", search="A text filter (title, author, shelf)")],
         [sample("get_act", article='A number ("12") or a branch ("12-3")')],
@@ -364,6 +369,9 @@ NEAR_MISSES = {
     ],
     "unexplained-syntax": [[optional("list_books", filter="A filter, e.g. year > 1990")]],
     "unbounded-result": [
+        [sample("list_comments", limit=number(default=20, maximum=50), max_id="")],
+        [sample("list_books", page_size=number(default=20, maximum=50), cursor_mark="")],
+        [sample("extract_text", "Extract the text from a photo.", photo="")],
         [sample("run_write_query", "Run an INSERT.", sql="")],
         [sample("get_my_issues", "Get the issues assigned to me.")],
         [optional("get_act", "Get an act's full text.", full_text=SWITCH)],
@@ -429,6 +437,7 @@ NEAR_MISSES = {
         [sample("list_books", status="A status from list_statuses")],
     ],
     "missing-format": [
+        [sample("install_app", phone="The device's name")],
         [optional("list_loans", since={"type": "string", "default": "2020-01-01"})],
         [sample("list_loans", start_date="YYYY-MM-DD", end_date="The last day")],
         [sample("add_reply", time="The time taken, in milliseconds")],
@@ -455,6 +464,7 @@ NEAR_MISSES = {
     ],
     "pass-through": [[sample("write_file", "Write a file.", path="", data="")]],
     "unconfined-path": [
+        [optional("create_file", parent_id="", parent_path="")],
         [sample("upload_cover", book_id="", filename="", content="In base64")],
         [sample("upload_cover", filename="The name to show")],
         [sample("write_record", "Write through the API.", method="", path="", body="")],
@@ -504,6 +514,9 @@ NEAR_MISSES = {
     "deprecated-tool": [
         [sample("archive_notes", "`[廃止]` の付いたメモを移します。")],
         [sample("add_alias", "Add an alias for a mailbox.")],
+    ],
+    "arbitrary-code": [
+        [sample("run_step", command="A command name from the manual")],
     ],
 }
 
@@ -560,6 +573,7 @@ SLIGHT = {
         [sample("create_request", method={"enum": ["GET", "POST", "DELETE"]})],
     ],
     "read-that-writes": [
+        [sample("get_or_create_shelf")],
         [optional("get_cover", "Download a cover.", output_path="")],
         [sample("get_notices", "Get the notices and delete them.") | WRITES],
     ],

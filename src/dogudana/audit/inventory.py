@@ -194,6 +194,11 @@ def local_paths(tool: Subject) -> list[Parameter]:
         return []
     # Beside an id, such as a folder's, a file's name is its title on the service.
     has_id = any(one.last == "id" for one in tool.outer)
+    # So is `parent_path`, beside `parent_id`.
+    by_id = {one.pieces[0] for one in tool.outer if one.last == "id"}
+    paths = [
+        one for one in paths if one.pieces[:1] == ("file",) or by_id.isdisjoint(one.pieces[:1])
+    ]
     return [one for one in paths if not (has_id and one.last == "name")]
 
 

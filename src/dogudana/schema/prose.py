@@ -39,7 +39,7 @@ OPEN_ENDED = re.compile(
 # Before a list, these show that it covers only one case, or is about something else.
 _ASIDE = re.compile(
     r"\b(?:if|when)\b[^.]*$|\. For \w+,[^.]*$|\bfrom \w+_\w+ ?\($|[,)] or |[{]"
-    r"|\b(?:notation|syntax) ?$",
+    r"|\b(?:notation|syntax) ?$|\. Use $",
     re.I,
 )
 _REMARKS = vocabulary("optional required str string default 必須 任意 id name url path")

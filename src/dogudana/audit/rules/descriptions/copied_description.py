@@ -19,6 +19,10 @@ FROM_TOOLS_PARAMETER = Phrase(
     "`{name}` is described as in `{other}`, and still speaks of “{word}”.",
     "`{name}` の説明が `{other}` のものと同じで、「{word}」のままになっています。",
 )
+FROM_OWN_TOOL = Phrase(
+    "`{name}` has the tool's description, and none of its own.",
+    "`{name}` の説明がツールの説明と同じで、この引数の説明になっていません。",
+)
 _FIRST = Phrase("The first day of the period", "集計する期間の最初の日")
 _LAST = Phrase("The last day of the period", "集計する期間の最後の日")
 _TO_READ = re.compile(
@@ -65,6 +69,8 @@ def copied_description(scope: Scope) -> Iterator[Hit]:
                 yield Hit("/description", tool=tool, says=FROM_TOOL, other=other.name)
             yield from _within(tool, names)
             for one in tool.outer:
+                if one.description == tool.description and len(tool.outer) > 1 and one.description:
+                    yield Hit(one.pointer, tool=tool, says=FROM_OWN_TOOL, name=one.name)
                 shared[one.name, one.description].append((tool, one))
         for uses in shared.values():
             if copies := [*_from_a_read(uses)]:
@@ -80,7 +86,9 @@ def _within(tool: Subject, names: dict[str, set[str]]) -> Iterator[Hit]:
     firsts: dict[str, Parameter] = {}
     for one in tool.outer:
         other = firsts.setdefault(one.description, one)
-        if other is one or len(one.description) < _SHORTEST or one.types != other.types:
+        if other is one or len(one.description) < _SHORTEST:
+            continue
+        if one.types != other.types and not _fits_only_one(one, other):
             continue
         # Among many, or between numbered ones, it is a note that holds for each. So is the text
         # of `target`, on `start_target` and `end_target`.

@@ -64,7 +64,7 @@ def unknown_reference(scope: Scope) -> Iterator[Hit]:
         for cut in range(min(len(pieces), 6))
         for part in (pieces[cut:], pieces[: len(pieces) - cut])
     }
-    exact = {"_".join(tool.split) for tool in scope.tools}
+    spelt = {"_".join(tool.split): tool.name for tool in scope.tools}
     for tools in scope.servers:
         siblings = [tool.name for tool in tools[:200]]
         for tool in tools:
@@ -75,15 +75,17 @@ def unknown_reference(scope: Scope) -> Iterator[Hit]:
                     continue
                 for name in _referred_to(text):
                     # A prefix that the shelf or a client adds is not the author's fault.
-                    names = known if tool.key or tool.has_clients_prefix else exact
-                    if "_".join(split_name(name)) in names or not _is_tool_name(name, text, tool):
+                    names = known if tool.key or tool.has_clients_prefix else spelt
+                    folded = "_".join(split_name(name))
+                    is_respelt = spelt.get(folded, name) != name
+                    if (folded in names and not is_respelt) or not _is_tool_name(name, text, tool):
                         continue
                     # In double quotes anywhere, it is a value that some tool takes.
                     is_value = any(f'"{name}' in other.sent for other in tools)
                     # Beside its full name, a short one misleads nobody.
                     is_short = any(one.endswith(name) and one in text for one in siblings)
                     if not (is_value or is_short):
-                        near = nearest(name, siblings, limit=1, cutoff=0.75)
+                        near = nearest(spelt.get(folded, name), siblings, limit=1, cutoff=0.75)
                         cure = DID_YOU_MEAN if near and near != [tool.name] else None
                         yield Hit(
                             f"{pointer}/description",

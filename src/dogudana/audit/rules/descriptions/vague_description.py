@@ -78,7 +78,7 @@ def _vague(tool: Subject, common: frozenset[str] = frozenset()) -> Iterator[Hit]
         yield Hit("/description", text=text)
     elif meanings(terms_of(said)) <= named | common or _translates_name(tool, said):
         # "Delete a note" states its whole effect, whereas "Get a note" leaves the result untold.
-        has_choice = tool.parameters and tool.verb != "list" and "一覧" not in text
+        has_choice = tool.parameters and tool.verb not in ("list", "count") and "一覧" not in text
         untold = tool.verb in _OPEN_VERBS or (
             tool.reads and has_choice and not tool.definition.output_schema
         )

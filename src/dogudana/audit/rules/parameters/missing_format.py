@@ -22,6 +22,7 @@ _DATED = re.compile(
 """In the tool's own description, an example may be of anything else."""
 _PHONE = re.compile(r"(?:\w+_)?(?:phone|tel|telephone)(?:_number|_no)?")
 _SAYS_PHONE = re.compile(r"^[^.。]{0,25}(?:phone number|電話番号)", re.I)
+_DEVICE = re.compile("device|model|端末|機種", re.I)
 _SHOWS_PHONE = re.compile(r"\d{3}|country|international|format|digit|形式|国番号|ハイフン|桁", re.I)
 NO_PHONE_FORMAT = Phrase(
     "`{name}` is a phone number to reach, and nothing says in what format.",
@@ -94,7 +95,8 @@ def missing_format(tool: Subject) -> Iterator[Hit]:
 
 def _is_bare_phone(parameter: Parameter, tool: Subject) -> bool:
     """One that a change depends on. An optional one is mostly just stored."""
-    is_phone = _PHONE.fullmatch("_".join(parameter.pieces)) or (
+    is_named = _PHONE.fullmatch("_".join(parameter.pieces)) and not _DEVICE.search(parameter.text)
+    is_phone = is_named or (
         parameter.last in ("number", "to", "from") and _SAYS_PHONE.search(parameter.text)
     )
     if not is_phone or not parameter.required or tool.reads or tool.verb in ("get", "search"):

@@ -48,9 +48,11 @@ _QUANTITY = re.compile(
 )
 def unclear_enum(tool: Subject) -> Iterator[Hit]:
     for one in tool.parameters:
-        if not (values := listed(one.keywords, "enum")) or one.has("anyOf", "oneOf"):
+        own = listed(one.keywords, "enum")
+        values = own or listed(one.keywords.get("items"), "enum")
+        if not values or one.has("anyOf", "oneOf"):
             continue
-        if len(values) == 1:
+        if len(own) == 1:
             is_stuck = isinstance(values[0], bool) and not one.required
             yield Hit(
                 one.pointer,
@@ -60,8 +62,12 @@ def unclear_enum(tool: Subject) -> Iterator[Hit]:
                 name=one.label,
                 value=compact(values[0]),
             )
-        elif all(str(value).isdecimal() for value in values) and {*map(str, values)} != {"0", "1"}:
+        elif _are_codes({str(value).removeprefix("-") for value in values}):
             said = set(re.findall(r"\d+", f"{one.text} {tool.description}"))
             is_quantity = _QUANTITY.search(f"{' '.join(one.pieces)} {one.text}")
             if len(said.intersection(map(str, values))) < 2 and not is_quantity:
                 yield Hit(one.pointer, name=one.label, values=listing(values))
+
+
+def _are_codes(values: set[str]) -> bool:
+    return len(values) > 1 and values != {"0", "1"} and all(map(str.isdecimal, values))

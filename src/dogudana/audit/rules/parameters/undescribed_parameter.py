@@ -25,14 +25,14 @@ _EVIDENT = vocabulary("""
     result symbol slug language assignee category date time
     pid idx ticker version ms second key position min max skip
     row col column pos left top explanation line after before since until image environment
-    link code script revision yaml identifier secret jql sql
+    link code script revision yaml identifier secret jql sql reference topic task instruction
 """)
 # The values of these are particular to each API, so their names never say enough.
 _CODED = vocabulary("""
     type kind mode format status state sort level filter scope option flag style method strategy
     alignment unit indice
 """)
-_UNITS = vocabulary("minute hour cm mm km kg percent cent px byte")
+_UNITS = vocabulary("s sec minute hour hz cm mm km kg percent cent px byte")
 # A switch with one of these words decides whether a call acts, or lifts a check.
 _GATES = vocabulary("confirm apply force allow purge")
 _FEW = 5

@@ -23,7 +23,7 @@ _AMOUNTS = vocabulary("""
 _PAGING = re.compile(
     r"page(?:_(?:number|no|num|index))?|(?:\w+_)?(?:cursor|offset|skip|pagination)"
     r"|(?:\w+_)?(?:page|next|continuation)_(?:token|key)|start(?:_(?:at|index|position|record))?"
-    r"|(?:\w+_)?range|page_(?!size)\w+|marker|(?:starting_)?after"
+    r"|(?:\w+_)?range|page_(?!size)\w+|marker|(?:starting_)?after|cursor_\w+"
 )
 _PERIOD = vocabulary("date since until before after from to oldest latest time period day")
 _SAYS_BOUND = re.compile(
@@ -63,6 +63,8 @@ _LARGE = vocabulary("sheet spreadsheet log graph tree text html markdown transcr
 """Things of which a single one can fill a context."""
 _STORED = vocabulary("file document article content")
 """So can these, but a tool may give only their details."""
+_PICTURES = vocabulary("image screenshot photo 画像")
+"""One of these holds little text."""
 _SAYS_CONTENTS = re.compile(r"\b(?:contents?|text|body) (?:of|from)\b|の(?:内容|中身)|本文", re.I)
 _TALK = vocabulary("message channel comment mail email post")
 _SEARCHING = vocabulary("query q keyword search filter")
@@ -189,7 +191,9 @@ def _selects(tool: Subject) -> bool:
 
 
 def _is_paging(parameter: Parameter) -> bool:
-    return parameter.last not in ("id", "url", "filter", "title", "name") and bool(
+    if parameter.last == "id":
+        return parameter.pieces[0] in ("min", "max", "since", "after", "before")
+    return parameter.last not in ("url", "filter", "title", "name") and bool(
         _PAGING.fullmatch("_".join(parameter.pieces))
     )
 
@@ -306,6 +310,8 @@ def _returned(tool: Subject) -> Phrase | None:
         return ROWS
     is_opt_in = any(one.types == {"boolean"} and "full" in one.pieces for one in tool.outer)
     if not _NARROWED.isdisjoint(tool.pieces) or saved_file(tool) or is_opt_in:
+        return None
+    if "text" in tool.pieces and not _PICTURES.isdisjoint(pieces_of(tool.opening)):
         return None
     noun, is_plural = _object(tool)
     gets = tool.verb in _GETTING

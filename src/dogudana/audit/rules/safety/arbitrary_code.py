@@ -8,7 +8,9 @@ from dogudana.core import Failure, Severity
 from dogudana.inference.verbs import RUNNING
 from dogudana.text import Phrase
 
-_IGNORED = re.compile(r"(?:\(\w+\))?\W*(?:ignored|unused|not used)\b", re.I)
+_NOT_RUN = re.compile(
+    r"(?:\(\w+\))?\W*(?:ignored|unused|not used)\b|.{0,40}(?:command(?:'s)? name|コマンド名)", re.I
+)
 KINDS_OF_CODE = {
     "shell": Phrase("shell command", "シェルコマンド"),
     "sql": Phrase("SQL", "SQL"),
@@ -41,7 +43,7 @@ def arbitrary_code(tool: Subject) -> Iterator[Hit]:
     if tool.policy.needs_approval:
         return
     for one in tool.parameters:
-        if one.label in tool.code and not one.has("pattern") and not _IGNORED.match(one.text):
+        if one.label in tool.code and not one.has("pattern") and not _NOT_RUN.match(one.text):
             is_confined = CONFINED.search(f"{tool.name} {tool.description}")
             only_selects = one.text.startswith("SELECT")
             is_idle = tool.reads or tool.verb in ("create", "get", "show", "explain")

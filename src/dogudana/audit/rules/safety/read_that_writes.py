@@ -77,7 +77,8 @@ def read_that_writes(tool: Subject) -> Iterator[Hit]:
     if reads and writes and (verbs[0] in reads or verbs[0] == "manage"):
         is_download = writes == ["save"] and "download" in said
         # An author who set the hint has told the client, and a false one is `false-annotation`.
-        severity = Severity.INFO if is_download or not is_unhinted else None
+        is_told = not is_unhinted or "or" in tool.split  # As `get_or_create` tells it.
+        severity = Severity.INFO if is_download or is_told else None
         yield Hit("/description", severity=severity, read=reads[0], write=writes[0])
 
 
