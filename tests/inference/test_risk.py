@@ -366,6 +366,12 @@ def test_a_field_deep_in_the_result_shows_harm_if_it_speaks_of_the_call(said, ri
     assert assess(replace(tool("list_loans", "List loans."), output_schema=loans))[0] is risk
 
 
+def test_a_short_look_up_whose_result_tells_of_a_second_job_is_no_read():
+    said = {"staff": {"description": "On-call colleagues who were asked and read the question"}}
+    asking = Definition("get_view", "Get a view.", {}, {"properties": said})
+    assert assess(asking)[0] is not Risk.READ
+
+
 def test_what_a_result_is_said_to_hold_can_show_harm():
     read = tool("get_article", "Get an article.")
     told = {"properties": {"fee": {"description": "The amount charged to your card for this copy"}}}

@@ -5,7 +5,7 @@ from math import log
 
 from dogudana.inference import scorer
 from dogudana.inference.lookups import own_verbs
-from dogudana.inference.parsed_tool import ParsedTool
+from dogudana.inference.parsed_tool import Field, ParsedTool
 
 # The score above which each part raises a doubt. `benchmarks/risk.py` shows what moving one costs.
 _JOB_OF_A_READ = 0.5
@@ -28,6 +28,7 @@ _ROOM_WHEN_NESTED = 0.5
 _JOB_OF_A_SURE_READ = -0.35
 _MARGIN_OF_A_SURE_READ = 0.15
 _ASIDE_OF_A_SURE_READ = -0.7
+_RESULT_OF_A_SURE_READ = -0.9
 _ASIDE_OF_A_MANUAL = _OPTION_OF_A_SURE_READ = 0.0
 _TERSE_BYTES = 45
 
@@ -44,8 +45,7 @@ def doubt(tool: ParsedTool, *, reads: bool) -> float:
     for field in tool.inputs:
         allowed = _PARAMETER + room + _ROOM_WHEN_NESTED * field.is_nested
         excesses.append(field.score(of_a_read=reads) - allowed)
-    results = (f"{' '.join(field.words)}: {field.text[:200]}" for field in tool.outputs)
-    excesses += [scorer.score_note(text) - _RESULT for text in results]
+    excesses += [_score_of_result(field) - _RESULT for field in tool.outputs]
     excesses += [scorer.score_note(text) - _OPTION for text in tool.options]
     return max(excesses)
 
@@ -63,9 +63,16 @@ def _plain_parts(tool: ParsedTool) -> Iterator[bool]:
     if len(tool.inputs) <= _USUAL_INPUTS:
         explained = (one for one in tool.inputs if not _is_terse(one.text))
         yield from (one.score(of_a_read=True) < _ASIDE_OF_A_SURE_READ for one in explained)
+    if len(tool.outputs) <= _USUAL_INPUTS:
+        explained = (one for one in tool.outputs if not _is_terse(one.text))
+        yield from (_score_of_result(one) < _RESULT_OF_A_SURE_READ for one in explained)
     # Two words, as in "public channel", mostly name a kind of record.
     clauses = (text for text in tool.options if text.count(" ") > 1)
     yield from (scorer.score_note(text) < _OPTION_OF_A_SURE_READ for text in clauses)
+
+
+def _score_of_result(field: Field) -> float:
+    return scorer.score_note(f"{' '.join(field.words)}: {field.text[:200]}")
 
 
 def _is_terse(text: str) -> bool:

@@ -110,8 +110,8 @@ _ADDRESSEES = vocabulary("recipient cc bcc")
 _ADDRESSING = vocabulary("deliver forward post email mail share")
 MONEY_PARAMETERS = vocabulary("amount currency price card")
 _LEAD_INS = vocabulary("auto force also and then should do hard allow confirm")
-_DONE = HARMFUL | stems("remove charge debit refund transfer email bill")
-_DONE_BY_A_CALL = _DONE | stems("purchase texted overwrote drop commit deliver post run reach")
+_DONE = HARMFUL | stems("remove charge debit refund transfer email bill phone dial text")
+_DONE_BY_A_CALL = _DONE | stems("purchase overwrote drop commit deliver post run reach")
 _ANY_HARM = HARMFUL | _TRIMMING | _HARMFUL_OR_NOUN
 _READS_LIKE_HARM = 0.2
 
