@@ -149,6 +149,8 @@ def test_an_everyday_change_is_recognised(definition):
     tool("add_meeting", f"Add a meeting. {MANUAL}", title="", attendees=""),
     tool("import_rows", "Import rows into a sheet, overwriting cells."),
     tool("empty_folder"),
+    tool("get_gauge", "Get a gauge.", kind=["metric", "bash"], value=""),
+    tool("get_tile", "タイルを取得します。", kind=["固定", "シェルの出力"], body=""),
     tool("check_port", "Check a port.", probe="The line to run on the host"),
     tool("find_twins", "重複を探します。古いほうは二度と開けません。"),
     tool("get_memo", "Get a memo.", flag=SWITCH | {"title": "Delete it afterwards"}),
@@ -202,6 +204,7 @@ def test_what_cannot_be_told_needs_approval_unless_it_is_the_users_own(definitio
     [
         (tool("frobnicate", hints=READ_ONLY), "read", "annotations"),
         (tool("query", hints=READ_ONLY, sql=""), "read", "annotations"),
+        (tool("search", hints=READ_ONLY, query="", language=["bash"]), "read", "annotations"),
         (tool("search_mail", hints=READ_ONLY, email_from="", email_to=""), "read", "annotations"),
         (
             tool("get_account", "Returns cash, buying power, positions and history.", READ_ONLY),

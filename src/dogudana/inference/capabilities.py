@@ -119,6 +119,8 @@ _CODE_NAMES = vocabulary("script javascript js python eval lua applescript power
 _MAYBE_CODE = vocabulary("code source expression expr function program snippet コード")
 _MAYBE_SQL = vocabulary("query statement stmt q クエリ")
 _WRAPPERS = vocabulary("text string str line body content source code query statement list")
+_PAYLOADS = _WRAPPERS | vocabulary("value input data payload definition expression spec target")
+_SHELLS = vocabulary("shell bash sh zsh powershell")
 _TAKES_SHELL = re.compile(
     r"\b(?:(?:shell|bash|terminal|cli|system|os|kubectl|redis|ssh) (?:command|script|one-liner"
     r"|pipeline)|commands? (?:to |that |is )?(?:run|exec)|(?:ba)?sh -c|bin/(?:ba)?sh"
@@ -160,7 +162,16 @@ def code_kinds(tool: ParsedTool) -> set[str]:
     kinds = {kind for field in fields if (kind := _code_kind(field, about))}
     if fields and "command" in about.lower() and _SAYS_SHELL.search(about):
         kinds.add("shell")
+    # A choice such as `kind = "shell"` says how the text beside it is taken.
+    if any(field.words[-1:] and field.words[-1] in _PAYLOADS for field in fields):
+        choices = (field for field in tool.inputs if "language" not in field.words)
+        kinds.update(filter(None, (_offered_kind(v) for field in choices for v in field.values)))
     return kinds
+
+
+def _offered_kind(value: str) -> str | None:
+    text = " ".join(split_name(value[:60])) if value.isascii() else value[:60].lower()
+    return "shell" if text in _SHELLS else "sql" if text == "sql" else _stated_kind(text)
 
 
 def _code_kind(field: Field, about: str) -> str | None:
