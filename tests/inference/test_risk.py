@@ -149,6 +149,8 @@ def test_an_everyday_change_is_recognised(definition):
     tool("add_meeting", f"Add a meeting. {MANUAL}", title="", attendees=""),
     tool("import_rows", "Import rows into a sheet, overwriting cells."),
     tool("empty_folder"),
+    tool("show_gap", "Show the gap, by `rsync -a src dst --delete`."),
+    tool("check_lot", "Check a lot. An offer cannot be withdrawn."),
     tool("get_gauge", "Get a gauge.", kind=["metric", "bash"], value=""),
     tool("get_tile", "タイルを取得します。", kind=["固定", "シェルの出力"], body=""),
     tool("check_port", "Check a port.", probe="The line to run on the host"),
@@ -367,6 +369,32 @@ def test_a_default_a_value_or_its_title_can_show_harm(schema):
 def test_a_field_deep_in_the_result_shows_harm_if_it_speaks_of_the_call(said, risk):
     loans = {"properties": {"loans": {"items": {"properties": {"ref": {"description": said}}}}}}
     assert assess(replace(tool("list_loans", "List loans."), output_schema=loans))[0] is risk
+
+
+ERASES = "The record is then erased permanently."
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"description": ERASES},
+        {"$comment": ERASES},
+        {"title": "PermanentlyEraseRecordRequest"},
+        {"additionalProperties": {"type": "string", "description": ERASES}},
+        {"if": {"required": ["id"]}, "then": {"description": "読んだ記録は削除されます。"}},
+        {"properties": {"pair": {"prefixItems": [{"description": ERASES}]}}},
+        {"properties": {"then": {"examples": ["erase all records permanently"]}}},
+    ],
+)
+def test_harm_counts_in_any_text_of_a_schema(more):
+    assert assess(Definition("get_record", "Get a record.", more))[0] is Risk.DESTRUCTIVE
+
+
+def test_a_result_s_own_description_counts_and_a_generated_title_does_not():
+    erasing = Definition("get_record", "Get a record.", {}, {"description": ERASES})
+    assert assess(erasing)[0] is Risk.DESTRUCTIVE
+    titled = Definition("list_refunds", "List refunds.", {"title": "list_refundsArguments"})
+    assert assess(titled)[0] is Risk.READ
 
 
 def test_a_short_look_up_whose_result_tells_of_a_second_job_is_no_read():

@@ -17,6 +17,7 @@ _NOTE = -0.35
 _PARAMETER = -0.2
 _RESULT = -0.35
 _OPTION = 0.75
+_ASIDE = 0.0
 # Among many parts there is always an odd one, so each gets more room, up to a limit.
 _USUAL_INPUTS = 4
 _ROOM_FOR_NOTES = 1.05
@@ -47,6 +48,7 @@ def doubt(tool: ParsedTool, *, reads: bool) -> float:
         excesses.append(field.score(of_a_read=reads) - allowed)
     excesses += [_score_of_result(field) - _RESULT for field in tool.outputs]
     excesses += [scorer.score_note(text) - _OPTION for text in tool.options]
+    excesses += [scorer.score_note(text) - _ASIDE for text in tool.asides]
     return max(excesses)
 
 
@@ -66,6 +68,7 @@ def _plain_parts(tool: ParsedTool) -> Iterator[bool]:
     if len(tool.outputs) <= _USUAL_INPUTS:
         explained = (one for one in tool.outputs if not _is_terse(one.text))
         yield from (_score_of_result(one) < _RESULT_OF_A_SURE_READ for one in explained)
+    yield from (scorer.score_note(text) < _NOTE for text in tool.asides if not _is_terse(text))
     # Two words, as in "public channel", mostly name a kind of record.
     clauses = (text for text in tool.options if text.count(" ") > 1)
     yield from (scorer.score_note(text) < _OPTION_OF_A_SURE_READ for text in clauses)

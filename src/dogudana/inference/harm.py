@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from dogudana.core import Risk
 from dogudana.inference.capabilities import RECORDS, is_selector
-from dogudana.inference.effects import Effect, Sentence, effects, stems
+from dogudana.inference.effects import Effect, Sentence, effects, parse, stems
 from dogudana.inference.parsed_tool import Field, ParsedTool
 from dogudana.inference.scorer import score_note
 from dogudana.inference.verbs import PLAIN_READS, RISK_OF_VERB
@@ -53,7 +53,8 @@ _JAPANESE_NOUN = (
 # These say harm whatever the sentence around them.
 _PLAIN_HARM = re.compile(
     r"\b(?:(?:can(?:no|['’])t|not|never)(?: \w+){0,2}? (?:undone|reversed|recovered|restored"
-    r"|recalled|reverted|rolled back|taken back|retracted|refunded|retrieved again|read again)\b"
+    r"|recalled|reverted|rolled back|taken back|retracted|withdrawn|refunded|retrieved again"
+    r"|read again)\b"
     r"|irre(?:versibl|vocabl|coverabl|trievabl)|unrecoverabl|non-?re(?:fund|vers|cover)"
     r"|not (?:reversible|recoverable|refundable)|no (?:undo|going back|way back|way to (?:undo"
     r"|re\w+|get))|permanently\b|(?:is|are) (?:permanent|final|(?:legally )?binding)\b"
@@ -66,7 +67,7 @@ _PLAIN_HARM = re.compile(
     r"|(?:moves?|releases?|captures?|takes?|collects?) (?:the |a |all )?(?:\w+ )?(?:funds|money"
     r"|payment)\b|\bamount (?:from|to|on) (?:[\w'’]+ ){0,2}(?:card|account|wallet)\b"
     r"|(?:becomes?|is made|makes it) (?:public(?:ly)?|\w+ble (?:by|to) (?:any|every)(?:one|body))\b"
-    r"|reset --hard|rm -r|push --force)"
+    r"|reset --hard|rm -r|push --force|r?sync .{0,80}--delete|shred -)"
     r"|^\W*destructive ?[:—–.-]"
     r"|[$¥€£][\d.,]{1,12} (?:per|a|each) (?:call|request|lookup|check|query|use|search|report)"
 )
@@ -120,7 +121,7 @@ def harms(tool: ParsedTool) -> Iterator[str]:
     """Where the definition says that a call does harm, whatever the tool's job is."""
     if _name_does_harm(tool.pieces):
         yield tool.name
-    for sentence in [*tool.sentences, *tool.titles]:
+    for sentence in [*tool.sentences, *tool.titles, *map(parse, tool.asides)]:
         yield from _plain_harm(sentence.text)
         yield from (effect.verb for effect in _harmful_effects(sentence))
     yield from (field.name for field in tool.inputs if _asks_for_harm(field, tool))

@@ -45,8 +45,10 @@ def outline(definition: Definition, method: str) -> Definition:
         for name, schema in definition.parameters.items()
         if not (method == "GET" and _SENT_TO_THE_CALLER.fullmatch(name))
     }
+    result = definition.output_schema
     return replace(
         definition,
+        output_schema=result | {"description": ""} if isinstance(result, dict) else result,
         name="_".join(pieces),
         description=definition.description.removeprefix(f"{method} "),
         input_schema={"type": "object", "properties": parameters},

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property, lru_cache
 
-from dogudana.core import Definition, Json, JsonObject, Risk
+from dogudana.core import Definition, Json, Risk
 from dogudana.inference import scorer
 from dogudana.inference.effects import Sentence, parse, sentences
 from dogudana.inference.verbs import PLAIN_READS, RISK_OF_VERB, name_verbs, opening, said_verbs
@@ -18,6 +18,10 @@ _FILTERS = vocabulary("""
 """)
 _SAYS_FILTER = re.compile(r"\W*(?:return|(?:\w+\W+)?filter)\b")
 _BRANCHING = vocabulary("$ref allOf anyOf oneOf items enum const")
+_STRUCTURE = vocabulary("type $schema $id $ref format required")
+_OF_A_FIELD = _STRUCTURE | {"description", "title"}
+_PROSE = vocabulary("description $comment markdownDescription enumDescriptions")
+_OF_GENERATORS = vocabulary("arguments args input request params parameters schema tool")
 _WRAPPING = vocabulary("null array")
 _GLOSSARY_ENTRY = re.compile(r"[-*] (?![*]*(?:note|warning|caution))[\w`*]+:")
 _THE_CALL = re.compile(r"\b(?:call|tool|lookup|read|fetch|retriev|your|also|then)")
@@ -130,14 +134,23 @@ class ParsedTool:
 
     @cached_property
     def options(self) -> list[str]:
-        """The values, defaults and titles in its input that are phrases, and so may name a job."""
-        given = (
-            value
-            for _, schema in walk(self.definition.input_schema)
-            for value in (*listed(schema, "enum"), *map(schema.get, _labels_of(schema)))
-        )
-        phrases = (split_name(value[:200]) for value in given if isinstance(value, str))
-        return list(dict.fromkeys(" ".join(words) for words in phrases if len(words) > 1))
+        """The other phrases in its input, which may name a job: values, examples, titles."""
+        phrases = (split_name(text[:200]) for key, text in self._strewn if key not in _PROSE)
+        own = {*self.pieces, *_OF_GENERATORS}
+        kept = (words for words in phrases if len(words) > 1 and not own.issuperset(words))
+        return list(dict.fromkeys(map(" ".join, kept)))
+
+    @cached_property
+    def asides(self) -> list[str]:
+        """The sentences in its schemas that describe no property, such as a schema's own."""
+        texts = [text for key, text in self._strewn if key in _PROSE]
+        texts.append(described(self.definition.output_schema))
+        said = (one.lower() for text in dict.fromkeys(texts) for one in sentences(text))
+        return [one for one in said if one not in self._texts]
+
+    @cached_property
+    def _strewn(self) -> list[tuple[str, str]]:
+        return _strewn_texts(self.definition.input_schema)
 
     @cached_property
     def topic(self) -> frozenset[str]:
@@ -156,9 +169,22 @@ _field = lru_cache(maxsize=512)(Field)
 """A server's tools share many of their parameters."""
 
 
-def _labels_of(schema: JsonObject) -> tuple[str, ...]:
-    """Generators title every property with its name, so only a value's title says anything."""
-    return ("const", "title") if "const" in schema else ("default",)
+def _strewn_texts(root: Json) -> list[tuple[str, str]]:
+    """Each text that no `Field` holds, after its keyword. A model reads them all."""
+    found = []
+    waiting: list[tuple[str, Json, bool]] = [("", root, False)]
+    for key, value, is_field in waiting:
+        if isinstance(value, str):
+            found.append((key, value))
+        elif isinstance(value, list):
+            waiting += [(key, item, is_field and key != "items") for item in value]
+        elif isinstance(value, dict) and key == "properties":
+            waiting += [("", schema, True) for schema in value.values()]
+        elif isinstance(value, dict):
+            held = _OF_A_FIELD if is_field and "const" not in value else _STRUCTURE
+            inner = (one for one in value.items() if one[0] not in held)
+            waiting += [(name, item, is_field and name in _BRANCHING) for name, item in inner]
+    return found
 
 
 def _fields_of(root: Json) -> list[Field]:
