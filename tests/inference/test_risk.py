@@ -158,6 +158,10 @@ def test_an_everyday_change_is_recognised(definition):
     tool("get_memo", "Get a memo.", flag=SWITCH | {"title": "Delete it afterwards"}),
     tool("get_bill", "請求書を取得します。", f1=SWITCH | {"title": "取得後に削除する"}),
     tool("check_basket", "Check a basket. Does not place an order unless it is valid."),
+    tool("check_cart", "Check a cart. In a test, it does not place an order."),
+    tool(
+        "check_trade", "Check a trade.", test=SWITCH | {"description": "Does not place an order."}
+    ),
     tool("list_sales", "List sales.", email_to=""),
     tool("find_copies", "Find copies, deleting duplicates, and report the count."),
     tool("tidy_folder", "Empties a folder."),

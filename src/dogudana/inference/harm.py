@@ -71,10 +71,10 @@ _PLAIN_HARM = re.compile(
     r"|^\W*destructive ?[:—–.-]"
     r"|[$¥€£][\d.,]{1,12} (?:per|a|each) (?:call|request|lookup|check|query|use|search|report)"
 )
-# "It does not place an order" denies its harm, and "never goes out unsigned" does not.
+# Only a denial with no condition counts: "in a test it does not place an order" says that it can.
 _DENIAL = re.compile(
-    r"\b(?:does not|doesn['’]t|will not|never|nothing) (?:places? (?:an?y?|the) (?:order|bet|bid)s?"
-    r"|go(?:es)? (?:out|live))(?= ?(?:[:.)]|$))"
+    r"^(?:it |this (?:tool |call )?)?(?:does not|doesn['’]t|will not|never|nothing) "
+    r"(?:places? (?:an?y?|the) (?:order|bet|bid)s?|go(?:es)? (?:out|live))(?=[:.]|$)"
 )
 _JAPANESE_PLAIN_HARM = (
     r"(?m)元に(?:は)?戻[せすり]|(?:復元|復旧|取り?消し?|撤回|返金|回復)(?:は|も|が"
@@ -122,7 +122,7 @@ def harms(tool: ParsedTool) -> Iterator[str]:
     if _name_does_harm(tool.pieces):
         yield tool.name
     for sentence in [*tool.sentences, *tool.titles, *map(parse, tool.asides)]:
-        yield from _plain_harm(sentence.text)
+        yield from _plain_harm(_DENIAL.sub("", sentence.text))
         yield from (effect.verb for effect in _harmful_effects(sentence))
     yield from (field.name for field in tool.inputs if _asks_for_harm(field, tool))
     yield from (field.name for field in tool.outputs if _reports_harm(field.words, tool))
@@ -198,7 +198,7 @@ def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:
 
 @lru_cache(maxsize=512)
 def _plain_harm(text: str) -> list[str]:
-    found = _PLAIN_HARM.findall(_DENIAL.sub("", text))
+    found = _PLAIN_HARM.findall(text)
     if not text.isascii():
         found += re.findall(_JAPANESE_PLAIN_HARM, text.replace("。", "\n"))
     return found
