@@ -107,6 +107,12 @@ def test_a_secret_is_masked_in_its_place_and_the_rest_is_kept(for_approval, rest
         assert shown == {"input": expected}
 
 
+@pytest.mark.parametrize("command", ["vault login -password", "mysql -u root -passphrase"])
+def test_a_flag_with_one_dash_is_not_taken_for_the_password_that_follows_it(command):
+    secret = fresh()
+    assert secret not in hidden({"input": f"{command} {secret}"})["input"]
+
+
 @given(st.text("abcXYZ019@/:#?%!$&+;,*~", max_size=12), st.sampled_from(["Zq", "5432/"]))
 @example("a://b", "Zq")
 @example("://", "5432/")

@@ -377,8 +377,9 @@ def _assigned(text: str, password_ends: set[int]) -> Iterator[Span]:
     position = 0
     while match := _ASSIGNMENT.search(text, position):
         position, name = match.end(), (match["name"] or match["flag"])[-_LONGEST_NAME:]
-        # In `mysql -pMyToken shop`, what looks like a flag is the password.
-        if not _CLUE.search(name) or match.end("flag") in password_ends:
+        # In `mysql -pMyToken shop`, what looks like a flag is the password. `-password` is a flag.
+        is_password = match.end("flag") in password_ends and re.match("-p[A-Z0-9]", name)
+        if is_password or not _CLUE.search(name):
             continue
         before = text[max(match.start() - 2, 0) : match.start()].rstrip(" ")[-1:]
         signs = before in ("?", "&") and name.lower() in _SIGNS_A_URL
