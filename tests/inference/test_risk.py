@@ -219,6 +219,11 @@ def test_what_cannot_be_told_needs_approval_unless_it_is_the_users_own(definitio
         ),
         (tool("query", "Takes DELETE too.", hints=READ_ONLY, sql=""), "destructive", "inferred"),
         (tool("look", hints=READ_ONLY, command=""), "destructive", "inferred"),
+        (
+            tool("get_rows", "Get rows. It reads, deletes, and rebuilds the index.", READ_ONLY),
+            "destructive",
+            "inferred",
+        ),
         (tool("delete_order", hints=READ_ONLY), "destructive", "inferred"),
         (tool("create_payment", hints=READ_ONLY), "destructive", "inferred"),
         (tool("frobnicate", hints=ADDITIVE), "write", "annotations"),

@@ -162,7 +162,9 @@ def _is_listed_noun(effect: Effect) -> bool:
     """With no object, as in "returns income, spending, and buying power"."""
     before, _, after, *_ = *["", *effect.tokens][effect.at : effect.at + 3], ""
     is_bare = after in (",", ")") or (effect.verb, after) == ("buy", "power")
-    return before == "," and is_bare and not effect.is_certain
+    # Elsewhere it may be one of several verbs: "it reads, deletes, and rebuilds the index".
+    is_answer = effect.tokens[0] == "returns" and effect.tokens[effect.at].endswith("ing")
+    return is_answer and before == "," and is_bare and not effect.is_certain
 
 
 def mentions_of_harm(tool: ParsedTool) -> Iterator[str]:
